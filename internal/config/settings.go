@@ -1,0 +1,102 @@
+// Package config declares each training setting once, with its flag, default and limits.
+package config
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hetvec/hetvec/internal/fault"
+)
+
+// The models.
+const (
+	Metapath2vec         = "metapath2vec"
+	Metapath2vecPlusPlus = "metapath2vec++"
+	DeepWalk             = "deepwalk"
+	NSHE                 = "nshe"
+	BiNE                 = "bine"
+)
+
+// Models lists the values of Settings.Model.
+var Models = []string{Metapath2vec, Metapath2vecPlusPlus, DeepWalk, NSHE, BiNE}
+
+// Settings is everything that decides what is learned. A zero takes the model's default.
+// JSON names are the flags' names, so that a difference can be reported by flag.
+type Settings struct {
+	Model     string   `json:"model"`
+	Metapaths []string `json:"metapath,omitempty"`
+	// Keep lists the node types that stay in a walk. Empty keeps all.
+	Keep      []string `json:"keep,omitempty"`
+	Dim       int      `json:"dim"`
+	Walks     int      `json:"walks"`
+	Length    int      `json:"length"`
+	Window    int      `json:"window"`
+	Negatives int      `json:"negatives"`
+	Epochs    int      `json:"epochs"`
+	Rate      float64  `json:"lr"`
+	Subsample float64  `json:"subsample"`
+	Seed      uint64   `json:"seed"`
+	// Init is the folder of an earlier result to continue from.
+	Init string `json:"init,omitempty"`
+
+	NSHE NSHESettings `json:"nshe,omitzero"`
+	BiNE BiNESettings `json:"bine,omitzero"`
+}
+
+type count struct {
+	value *int
+	name  string
+	limit int
+	help  string
+}
+
+func (s *Settings) counts() []count {
+	return []count{
+		{&s.Dim, "dim", 4096, "values in a vector (default 128)"},
+		{&s.Walks, "walks", 100_000, "walks from each start node, for each metapath (default 10, more on a small graph)"},
+		{&s.Length, "length", 10_000, "nodes in a walk (default 80)"},
+		{&s.Window, "window", 128, "context nodes on each side of a centre (default 7)"},
+		{&s.Negatives, "negatives", 256, "negatives for each context (default 5)"},
+		{&s.Epochs, "epochs", 10_000, "passes, each with fresh samples (default 1)"},
+	}
+}
+
+// AddFlags declares a flag for every setting.
+func (s *Settings) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&s.Model, "model", Metapath2vec, strings.Join(Models, ", "))
+	flags.StringSliceVar(&s.Metapaths, "metapath", nil, "types to walk, such as author-paper-author; repeat for several (default: derived from the graph)")
+	flags.StringSliceVar(&s.Keep, "keep", nil, "node types that stay in a walk (default all)")
+	for _, c := range s.counts() {
+		flags.Var(Positive(c.value), c.name, c.help)
+	}
+	flags.Var(Positive(&s.Rate), "lr", "initial learning rate (default 0.025)")
+	flags.Float64Var(&s.Subsample, "subsample", 0, "thin out nodes above this share of all tokens; 0 is off")
+	flags.Uint64Var(&s.Seed, "seed", 0, "seed of every random choice")
+	flags.StringVar(&s.Init, "init", "", "earlier result `folder` to continue from")
+	s.NSHE.addFlags(flags)
+	s.BiNE.addFlags(flags)
+}
+
+// Normalize fills the defaults that all models share and checks every limit.
+func (s *Settings) Normalize() error {
+	s.Model = strings.ToLower(cmp.Or(s.Model, Metapath2vec))
+	s.Dim = cmp.Or(s.Dim, 128)
+	for _, c := range s.counts() {
+		if *c.value < 0 || *c.value > c.limit {
+			return fault.BadInput("--%s is %d, but must be from 1 to %d", c.name, *c.value, c.limit)
+		}
+	}
+	if !(s.Rate >= 0 && s.Rate <= math.MaxFloat32) {
+		return fault.BadInput("--lr is %v, but must be a positive number", s.Rate)
+	}
+	if !(s.Subsample >= 0 && s.Subsample < 1) {
+		return fault.BadInput("--subsample is %v, but must be at least 0 and below 1", s.Subsample)
+	}
+	if s.Model != NSHE && s.NSHE != (NSHESettings{}) || s.Model != BiNE && s.BiNE != (BiNESettings{}) {
+		return fault.BadInput("a flag of another model was given with --model %s", s.Model)
+	}
+	return nil
+}
