@@ -34,6 +34,9 @@ type Run struct {
 	Loss []LossPoint `json:"loss"`
 }
 
+// HasContext reports whether the model's context vectors are part of its result.
+func (r *Run) HasContext() bool { return r.Settings.Model != config.NSHE }
+
 // TypeCount counts the nodes of one type.
 type TypeCount struct {
 	Name      string `json:"name"`

@@ -1,0 +1,98 @@
+package result
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// FormatVersion is the version of the folder that Write leaves.
+const FormatVersion = 1
+
+// The files of a result.
+const (
+	RunFile     = "run.json"
+	VectorsFile = "vectors.npy"
+	ContextFile = "context.npy"
+	NodesFile   = "nodes.tsv"
+)
+
+// The folder may be a mount point and holds other things, so it cannot be renamed as a whole.
+// A result is written to stagingDir, which becomes pendingDir once it is complete. Its files
+// then move up one at a time, while the folder itself has no run.json.
+const (
+	stagingDir = ".result-staging"
+	pendingDir = ".result-pending"
+)
+
+// commit makes the staged result the current one.
+func commit(dir string) error {
+	staging := filepath.Join(dir, stagingDir)
+	if err := syncDir(staging); err != nil {
+		return err
+	}
+	if err := os.Rename(staging, filepath.Join(dir, pendingDir)); err != nil {
+		return err
+	}
+	return installPending(dir)
+}
+
+// installPending moves a pending result, if any, into place. It can be repeated after a crash.
+func installPending(dir string) error {
+	pending := filepath.Join(dir, pendingDir)
+	if _, err := os.Stat(filepath.Join(pending, RunFile)); errors.Is(err, fs.ErrNotExist) {
+		return os.RemoveAll(pending)
+	}
+	run, err := ReadRun(dir)
+	if err != nil {
+		return err
+	}
+	for _, step := range installSteps(dir, run) {
+		if err := step(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func installSteps(dir string, run *Run) []func() error {
+	pending := filepath.Join(dir, pendingDir)
+	sync := func() error { return syncDir(dir) }
+	remove := func(name string) func() error {
+		return func() error { return os.Remove(filepath.Join(dir, name)) }
+	}
+	move := func(name string) func() error {
+		return func() error { return os.Rename(filepath.Join(pending, name), filepath.Join(dir, name)) }
+	}
+	context := remove(ContextFile)
+	if run.HasContext() {
+		context = move(ContextFile)
+	}
+	return []func() error{
+		sync, remove(RunFile), sync,
+		move(VectorsFile), move(NodesFile), context, sync,
+		move(RunFile), remove(pendingDir), sync,
+	}
+}
+
+// openCurrent opens a file of the newest complete result, even if its move was cut short.
+func openCurrent(dir, name string) (*os.File, error) {
+	file, err := os.Open(filepath.Join(dir, pendingDir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.Open(filepath.Join(dir, name))
+	}
+	return file, err
+}
+
+func syncDir(dir string) error {
+	if runtime.GOOS == "windows" { // which cannot flush a directory
+		return nil
+	}
+	file, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -1,0 +1,96 @@
+package result
+
+import (
+	"bytes"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/hetvec/hetvec/internal/fault"
+)
+
+// Type is the rows [Low, High), which hold the nodes of one type.
+type Type struct {
+	Name      string
+	Low, High int
+}
+
+// Node is a row's line in nodes.tsv.
+type Node struct {
+	Type string `json:"type"`
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+}
+
+// Node returns a copy of a row's type, id and name.
+func (r *Result) Node(row int) Node {
+	return Node{r.TypeOf(row).Name, string(r.ID(row)), string(r.Name(row))}
+}
+
+// TypeOf returns a row's type.
+func (r *Result) TypeOf(row int) Type {
+	return r.Types[slices.IndexFunc(r.Types, func(t Type) bool { return row < t.High })]
+}
+
+// Trained reports whether training reached a row.
+func (r *Result) Trained(row int) bool { return !IsZero(r.Vectors.Row(row)) }
+
+// Type finds a type by name, in another letter case if none matches exactly.
+func (r *Result) Type(name string) (Type, error) {
+	names := make([]string, len(r.Types))
+	for i, t := range r.Types {
+		names[i] = t.Name
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		i = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+	}
+	if i < 0 {
+		return Type{}, fault.BadInput("the result has no node type %q; it has %s", name, strings.Join(names, ", "))
+	}
+	return r.Types[i], nil
+}
+
+// Find scans a type for one id. For many, an Index is faster.
+func (r *Result) Find(t Type, id string) (row int, ok bool) {
+	for row := t.Low; row < t.High; row++ {
+		if string(r.ID(row)) == id {
+			return row, true
+		}
+	}
+	return 0, false
+}
+
+// Index finds the rows of one type by id, at under 16 bytes a node.
+type Index struct {
+	table *nodeTable
+	seed  maphash.Seed
+	// slots is an open-addressed table of row+1.
+	slots []uint32
+}
+
+// Index hashes the ids of a type. The zero Type gives an index that finds nothing.
+func (r *Result) Index(t Type) *Index {
+	index := &Index{&r.nodeTable, maphash.MakeSeed(), make([]uint32, 2<<bits.Len(uint(t.High-t.Low)))}
+	mask := uint64(len(index.slots) - 1)
+	for row := t.Low; row < t.High; row++ {
+		slot := maphash.Bytes(index.seed, r.ID(row))
+		for index.slots[slot&mask] != 0 {
+			slot++
+		}
+		index.slots[slot&mask] = uint32(row + 1)
+	}
+	return index
+}
+
+// Find returns the row of id.
+func (x *Index) Find(id []byte) (row int, ok bool) {
+	mask := uint64(len(x.slots) - 1)
+	for slot := maphash.Bytes(x.seed, id); x.slots[slot&mask] != 0; slot++ {
+		if row := int(x.slots[slot&mask] - 1); bytes.Equal(x.table.ID(row), id) {
+			return row, true
+		}
+	}
+	return 0, false
+}

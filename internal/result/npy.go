@@ -1,0 +1,35 @@
+package result
+
+import (
+	"bytes"
+	"fmt"
+	"unsafe"
+
+	"github.com/hetvec/hetvec/internal/kernel"
+)
+
+// npyHeader is the 128 bytes that numpy.save puts before a float32 matrix.
+func npyHeader(rows, cols int) []byte {
+	const dictionaryLength = 118
+	dictionary := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }", rows, cols)
+	return fmt.Appendf(nil, "\x93NUMPY\x01\x00%c\x00%-*s\n", dictionaryLength, dictionaryLength-1, dictionary)
+}
+
+// viewNPY reads a file's content, in place, as a matrix of the given shape.
+func viewNPY(content []byte, rows, cols int) (kernel.Matrix, error) {
+	header := npyHeader(rows, cols)
+	if want := int64(len(header)) + 4*int64(rows)*int64(cols); int64(len(content)) != want {
+		return kernel.Matrix{}, fmt.Errorf("it has %d bytes, but %d vectors of %d values take %d", len(content), rows, cols, want)
+	}
+	values, ok := bytes.CutPrefix(content, header)
+	if !ok {
+		return kernel.Matrix{}, fmt.Errorf("it is not a %d by %d matrix of float32", rows, cols)
+	}
+	floats := unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(values))), rows*cols)
+	return kernel.View(floats, rows, cols), nil
+}
+
+// FloatBytes views values as they are stored, which is little-endian on every supported machine.
+func FloatBytes(values []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
+}
