@@ -1,7 +1,11 @@
 // Package graph holds a heterogeneous graph as flat arrays that can be mapped from a file.
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/edsrzf/mmap-go"
+)
 
 // MaxNodes is the most nodes that a graph may have.
 const MaxNodes = math.MaxInt32
@@ -10,6 +14,9 @@ const MaxNodes = math.MaxInt32
 type Graph struct {
 	Types     []Type
 	Relations []Relation
+
+	// mapping holds the arrays of a graph that came from Open.
+	mapping mmap.MMap
 }
 
 // Relation is one kind of edge. From and To index Graph.Types.
