@@ -2,6 +2,8 @@
 // Each operation has assembly, chosen at run time, and a portable twin.
 package kernel
 
+import "sync"
+
 // Lanes is the number of floats in a cache line. Rows padded to it take the fastest paths.
 const Lanes = 16
 
@@ -65,11 +67,52 @@ func mustMatch(ok bool) {
 	}
 }
 
-// mulAdd does c[i] += a[i*rowStep+k*depthStep] * b[k] for every row i of c and k of b.
+// panel is the arguments of c[i] += a[i*rowStep+k*depthStep] * b[k], for a few rows i of c
+// and depth rows k of b. Strides and steps count floats.
+type panel struct {
+	c, a, b                              []float32
+	cStride, rowStep, depthStep, bStride int
+	depth, cols                          int
+}
+
+// panels spares each product an allocation: arguments of an indirect call escape.
+var panels = sync.Pool{New: func() any { return new(panel) }}
+
+// Blocks of b this large stay in the cache while every row of c passes over them.
+const (
+	blockDepth = 128
+	blockCols  = 256
+)
+
 func mulAdd(c Matrix, a []float32, rowStep, depthStep int, b Matrix) {
-	for i := range c.Rows {
-		for k := range b.Rows {
-			Axpy(c.Row(i), a[i*rowStep+k*depthStep], b.Row(k))
+	if c.Rows == 0 || c.Cols == 0 || b.Rows == 0 {
+		return
+	}
+	// The assembly checks no bounds.
+	_, _, _ = c.Row(c.Rows-1), b.Row(b.Rows-1), a[(c.Rows-1)*rowStep+(b.Rows-1)*depthStep]
+
+	p := panels.Get().(*panel)
+	*p = panel{cStride: c.Stride, rowStep: rowStep, depthStep: depthStep, bStride: b.Stride}
+	for k := 0; k < b.Rows; k += blockDepth {
+		p.depth = min(blockDepth, b.Rows-k)
+		for j := 0; j < c.Cols; j += p.cols {
+			use := &active
+			if p.cols = whole(min(blockCols, c.Cols-j)); p.cols == 0 {
+				use, p.cols = &portable, c.Cols-j
+			}
+			p.b = b.Data[k*b.Stride+j:]
+			for i := 0; i < c.Rows; {
+				p.c, p.a = c.Data[i*c.Stride+j:], a[i*rowStep+k*depthStep:]
+				if c.Rows-i >= 4 {
+					use.panel4(p)
+					i += 4
+				} else {
+					use.panel1(p)
+					i++
+				}
+			}
 		}
 	}
+	*p = panel{}
+	panels.Put(p)
 }

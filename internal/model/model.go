@@ -13,6 +13,8 @@ type Model struct {
 	Stages []*Stage
 	// Output is the part that holds the result after the last stage.
 	Output Part
+	// Notes tell the user what the model decided for itself.
+	Notes []string
 }
 
 // Stage sweeps the nodes a number of times, sampling from each.
