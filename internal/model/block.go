@@ -47,6 +47,12 @@ func (l Layout) Bytes() int64 {
 	return 4 * (int64(l.Nodes)*int64(Parts)*int64(l.Width()) + int64(l.Dense))
 }
 
+// TrainingBytes estimates the memory that one machine needs beside the graph.
+func (l Layout) TrainingBytes() int64 {
+	const samplingBytesPerNode, runtimeBytes = 24, 32 << 20
+	return l.Bytes() + samplingBytesPerNode*int64(l.Nodes) + runtimeBytes
+}
+
 // InitRow writes a vector's first value, which depends only on the seed, part and node.
 func (l Layout) InitRow(part Part, node uint32, row []float32) {
 	init := l.Init[part]

@@ -1,0 +1,71 @@
+// Package skipgram is metapath2vec, metapath2vec++ and deepwalk: skip-gram with negative
+// sampling over random walks.
+package skipgram
+
+import (
+	"cmp"
+	"math"
+	"sync"
+
+	"github.com/hetvec/hetvec/internal/config"
+	"github.com/hetvec/hetvec/internal/graph"
+	"github.com/hetvec/hetvec/internal/model"
+)
+
+// Without --walks, a small graph gets enough walks for about this many tokens.
+const (
+	smallJobTokens  = 8e6
+	minDefaultWalks = 10
+	maxDefaultWalks = 200
+)
+
+// New fills the defaults of s and returns the model, which has one stage.
+func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
+	s.Length, s.Window, s.Negatives = cmp.Or(s.Length, 80), cmp.Or(s.Window, 7), cmp.Or(s.Negatives, 5)
+	s.Epochs, s.Rate = cmp.Or(s.Epochs, 1), cmp.Or(s.Rate, 0.025)
+	corpus, err := newCorpus(g, s)
+	if err != nil {
+		return nil, err
+	}
+	s.Walks = cmp.Or(s.Walks, min(max(int(math.Ceil(smallJobTokens/corpus.passTokens())), minDefaultWalks), maxDefaultWalks))
+
+	settings := *s
+	classes := []uint32{0}
+	if s.Model == config.Metapath2vecPlusPlus {
+		classes = typeStarts(g)
+	}
+	var wholeNoise noise
+	var surveyed sync.Once
+	stage := &model.Stage{
+		Name:   s.Model,
+		Passes: s.Walks * s.Epochs,
+		Work:   corpus.work,
+		// Units are small enough for 32 workers to have many rounds each.
+		UnitWork: int(min(max(corpus.passTokens()*float64(s.Walks*s.Epochs)/16384, 256), 16384)),
+		Reads:    model.BothParts,
+		Writes:   model.BothParts,
+		Rate:     model.LinearDecay(s.Rate),
+		Sample:   func(nodes []uint32, _ int, batch *model.Batch) { corpus.sample(nodes, corpus.filter(), batch) },
+		Bind: func(block *model.Block, round []*model.Batch, threads int) []model.Trainer {
+			if round != nil {
+				return newTrainers(block, roundNoise(block, round, classes), &settings, threads)
+			}
+			surveyed.Do(func() { wholeNoise = newNoise(corpus.census(corpus.filter(), math.Inf(1), threads), classes) })
+			return newTrainers(block, wholeNoise, &settings, threads)
+		},
+	}
+	spread := 1 / float32(s.Dim)
+	return &model.Model{
+		Layout: model.Layout{Nodes: g.Nodes(), Dim: s.Dim, Seed: s.Seed, Init: [model.Parts]model.Init{{Low: -spread, High: spread}}},
+		Stages: []*model.Stage{stage},
+		Notes:  corpus.describe(stage.Passes),
+	}, nil
+}
+
+func typeStarts(g *graph.Graph) []uint32 {
+	starts := make([]uint32, len(g.Types))
+	for t := range g.Types {
+		starts[t] = g.Types[t].First
+	}
+	return starts
+}

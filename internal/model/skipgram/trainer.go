@@ -1,0 +1,189 @@
+package skipgram
+
+import (
+	"github.com/hetvec/hetvec/internal/config"
+	"github.com/hetvec/hetvec/internal/kernel"
+	"github.com/hetvec/hetvec/internal/model"
+	"github.com/hetvec/hetvec/internal/model/sgns"
+)
+
+const (
+	centres = kernel.TileCentres
+	// tilesPerDraw consecutive tiles share one set of negatives.
+	tilesPerDraw = 2
+)
+
+// trainer cuts a batch of walks into tiles. A context at distance d has the weight
+// (window-d+1)/window, the expectation of word2vec's randomly shrunk window. A centre's
+// negatives share --negatives times the weight of its contexts. The expected gradient is
+// therefore that of training pair by pair.
+type trainer struct {
+	block *model.Block
+	queue *sgns.Queue
+	noise noise
+	terms float64
+
+	window    int
+	negatives float32
+	// inner is the weights of a tile whose windows all lie inside one walk, and innerSum
+	// their sum for each centre.
+	inner    []sgns.Pair
+	innerSum sgns.Pair
+
+	// slots gives the class of each of a tile's negatives, and slotShare, by class, the
+	// weight of one of them for each unit of context weight.
+	slots     []uint32
+	slotShare []float32
+
+	drawn       []uint32
+	classes     []uint32
+	classWeight []sgns.Pair
+}
+
+func newTrainers(block *model.Block, noise noise, s *config.Settings, threads int) []model.Trainer {
+	trainers := make([]model.Trainer, threads)
+	for i := range trainers {
+		trainers[i] = newTrainer(block, noise, s).train
+	}
+	return trainers
+}
+
+func newTrainer(block *model.Block, noise noise, s *config.Settings) *trainer {
+	t := &trainer{
+		block: block, queue: sgns.NewQueue(block, model.Embedding, model.Context), noise: noise,
+		window: s.Window, negatives: float32(s.Negatives),
+		inner:     make([]sgns.Pair, centres+2*s.Window),
+		slotShare: make([]float32, len(noise.classes)), classWeight: make([]sgns.Pair, len(noise.classes)),
+	}
+	for i := range centres {
+		for distance := 1; distance <= s.Window; distance++ {
+			weight := float32(s.Window-distance+1) / float32(s.Window)
+			t.inner[s.Window+i-distance][i], t.inner[s.Window+i+distance][i] = weight, weight
+			t.innerSum[i] += 2 * weight
+		}
+	}
+	// Fewer than twice --negatives costs quality. Any that would be padding come free.
+	shared := 2 * s.Negatives
+	t.slots = noise.allot(shared + (len(t.inner)+shared)%centres)
+	for _, class := range t.slots {
+		t.slotShare[class]++
+	}
+	for class, slots := range t.slotShare {
+		t.slotShare[class] = -t.negatives / max(slots, 1)
+	}
+	return t
+}
+
+// span is the positions in a batch of one walk.
+type span struct{ begin, end int }
+
+func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
+	rows := batch.Nodes
+	t.terms = 0
+	t.drawNegatives(batch)
+	t.classify(rows)
+
+	var loss float64
+	var walk span
+	lengths := batch.Shape
+	for tile := 0; tile*centres < len(rows); tile++ {
+		// A tile runs on into the next walk, so that short walks fill it too.
+		var walks [centres]span
+		first := tile * centres
+		for i := range min(centres, len(rows)-first) {
+			if first+i == walk.end {
+				walk, lengths = span{walk.end, walk.end + int(lengths[0])}, lengths[1:]
+			}
+			walks[i] = walk
+		}
+		t.addTile(rows, first, &walks, t.drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)])
+		if t.queue.Full() {
+			loss += t.queue.Train(rate)
+		}
+	}
+	loss += t.queue.Train(rate)
+	if t.block.Mass[model.Embedding] != nil {
+		t.addMass(t.block.Mass, rows, rate)
+	}
+	return model.Stats{Tokens: int64(len(rows)), Loss: loss, Terms: t.terms}
+}
+
+// drawNegatives draws for the whole batch at once, so that the table's cache misses overlap.
+func (t *trainer) drawNegatives(batch *model.Batch) {
+	random, drawn := batch.Random, t.drawn[:0]
+	for left := len(batch.Nodes); left > 0; left -= tilesPerDraw * centres {
+		for _, class := range t.slots {
+			drawn = append(drawn, t.noise.classes[class].draw(random.Uint64()))
+		}
+	}
+	batch.Random, t.drawn = random, drawn
+}
+
+func (t *trainer) classify(rows []uint32) {
+	if len(t.noise.classes) == 1 {
+		return
+	}
+	t.classes = t.classes[:0]
+	for _, row := range rows {
+		t.classes = append(t.classes, t.noise.classOf(row))
+	}
+}
+
+// addTile queues the centres from position first on. walks is empty for any past the end.
+func (t *trainer) addTile(rows []uint32, first int, walks *[centres]span, negatives []uint32) {
+	last := min(first+centres, len(rows)) - 1
+	low, high := max(first-t.window, walks[0].begin), min(last+t.window+1, walks[last-first].end)
+	targets, weights := t.queue.Add(
+		[centres]uint32{rows[first], rows[min(first+1, last)], rows[min(first+2, last)], rows[last]}, high-low+len(negatives))
+	copy(targets[copy(targets, rows[low:high]):], negatives)
+	contexts := weights[:high-low]
+	copy(contexts, t.inner[low-(first-t.window):])
+
+	sum := t.innerSum
+	if len(contexts) < len(t.inner) || walks[0] != walks[centres-1] {
+		sum = cutAtWalkEnds(contexts, low, walks)
+	}
+	t.terms += float64(sum[0] + sum[1] + sum[2] + sum[3])
+
+	if t.classWeight[0] = sum; len(t.classWeight) > 1 {
+		clear(t.classWeight)
+		for j, class := range t.classes[low:high] {
+			total, weight := &t.classWeight[class], &contexts[j]
+			total[0], total[1], total[2], total[3] = total[0]+weight[0], total[1]+weight[1], total[2]+weight[2], total[3]+weight[3]
+		}
+	}
+	weights = weights[len(contexts):]
+	for j, class := range t.slots {
+		total, share, weight := &t.classWeight[class], t.slotShare[class], &weights[j]
+		weight[0], weight[1], weight[2], weight[3] = share*total[0], share*total[1], share*total[2], share*total[3]
+	}
+}
+
+// cutAtWalkEnds zeroes the pairs that are not in one walk, and sums the rest by centre.
+func cutAtWalkEnds(contexts []sgns.Pair, low int, walks *[centres]span) (sum sgns.Pair) {
+	for i, walk := range walks {
+		var total float32
+		for j := range contexts {
+			if low+j < walk.begin || low+j >= walk.end {
+				contexts[j][i] = 0
+			}
+			total += contexts[j][i]
+		}
+		sum[i] = total
+	}
+	return sum
+}
+
+// addMass gives every token the batch's mean weight, which is far cheaper than summing tiles.
+func (t *trainer) addMass(mass [model.Parts][]float32, rows []uint32, rate float32) {
+	total := rate * float32(t.terms)
+	asContext := total / float32(len(rows))
+	asCentre, asNegative := asContext*(1+t.negatives), total*t.negatives/float32(len(t.drawn))
+	for _, row := range rows {
+		mass[model.Embedding][row] += asCentre
+		mass[model.Context][row] += asContext
+	}
+	for _, row := range t.drawn {
+		mass[model.Context][row] += asNegative
+	}
+}
