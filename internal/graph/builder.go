@@ -118,6 +118,12 @@ func (b *Builder) Relation(name string, from, to int, directed bool) int {
 	return len(b.relations) - 1
 }
 
+// Remove drops a relation with its edges. The indexes of later relations fall by one.
+func (b *Builder) Remove(relation int) {
+	b.relations = slices.Delete(b.relations, relation, relation+1)
+	b.edges = slices.Delete(b.edges, relation, relation+1)
+}
+
 // Edge joins two nodes of the relation's From and To types.
 func (b *Builder) Edge(relation int, from, to uint32) { b.edges[relation].add(edge{from, to}) }
 

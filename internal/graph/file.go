@@ -17,15 +17,14 @@ import (
 	"github.com/hetvec/hetvec/internal/fault"
 )
 
-// A prepared file is Magic, the version and the schema's length as little-endian uint32s, the
+// A prepared file is magic, the version and the schema's length as little-endian uint32s, the
 // schema as JSON, each type's arrays as they lie in memory, and the XXH3-128 of all that.
 // The schema and every array are padded to a multiple of 8 bytes.
 const (
-	// Magic begins a prepared file.
-	Magic       = "\x89hetvecG"
+	magic       = "\x89hetvecG"
 	fileVersion = 1
 
-	prefixBytes    = len(Magic) + 8
+	prefixBytes    = len(magic) + 8
 	checksumBytes  = 16
 	maxSchemaBytes = 16 << 20
 )
@@ -84,7 +83,7 @@ func (g *Graph) sections() [][]byte {
 		schema.Types = append(schema.Types, described)
 	}
 	text, _ := json.Marshal(schema) // it holds only strings, whole numbers and booleans
-	prefix := binary.LittleEndian.AppendUint32([]byte(Magic), fileVersion)
+	prefix := binary.LittleEndian.AppendUint32([]byte(magic), fileVersion)
 	sections[0] = binary.LittleEndian.AppendUint32(prefix, uint32(len(text)))
 	sections[1], sections[2] = text, make([]byte, padding(len(text)))
 	return sections
@@ -153,10 +152,10 @@ func (g *Graph) Close() error {
 
 // decode returns a graph whose arrays lie in data, which must be aligned to 8 bytes.
 func decode(data []byte) (*Graph, error) {
-	if len(data) < prefixBytes+checksumBytes || !bytes.HasPrefix(data, []byte(Magic)) {
+	if len(data) < prefixBytes+checksumBytes || !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, errors.New("not a prepared graph")
 	}
-	if version := binary.LittleEndian.Uint32(data[len(Magic):]); version != fileVersion {
+	if version := binary.LittleEndian.Uint32(data[len(magic):]); version != fileVersion {
 		return nil, fmt.Errorf("the prepared graph has format version %d, and this program reads version %d; prepare it again", version, fileVersion)
 	}
 	body, sum := data[:len(data)-checksumBytes], data[len(data)-checksumBytes:]
