@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/hetvec/hetvec/internal/fault"
 )
 
 // FormatVersion is the version of the folder that Write leaves.
@@ -26,6 +28,17 @@ const (
 	stagingDir = ".result-staging"
 	pendingDir = ".result-pending"
 )
+
+// RefuseOwnFile returns an error if writing to path would replace a file of the result in dir.
+func RefuseOwnFile(dir, path string) error {
+	target, _ := os.Stat(path)
+	for _, name := range []string{RunFile, VectorsFile, ContextFile, NodesFile} {
+		if own, _ := os.Stat(filepath.Join(dir, name)); os.SameFile(own, target) {
+			return fault.BadInput("%s is part of the result; choose another --out", path)
+		}
+	}
+	return nil
+}
 
 // commit makes the staged result the current one.
 func commit(dir string) error {

@@ -28,6 +28,15 @@ func (r *Result) Node(row int) Node {
 	return Node{r.TypeOf(row).Name, string(r.ID(row)), string(r.Name(row))}
 }
 
+// AppendFields appends a row's type, id and name, quoted and separated as in nodes.tsv.
+func (r *Result) AppendFields(line []byte, row int) []byte {
+	start := len(nodesHeader)
+	if row > 0 {
+		start = r.ends[row-1] + 1
+	}
+	return append(line, r.text[start:r.ends[row]]...)
+}
+
 // TypeOf returns a row's type.
 func (r *Result) TypeOf(row int) Type {
 	return r.Types[slices.IndexFunc(r.Types, func(t Type) bool { return row < t.High })]
@@ -35,6 +44,37 @@ func (r *Result) TypeOf(row int) Type {
 
 // Trained reports whether training reached a row.
 func (r *Result) Trained(row int) bool { return !IsZero(r.Vectors.Row(row)) }
+
+// TrainedRows lists the trained rows of the named types, or of all if none is named, ascending.
+// It also counts the rows that it leaves out.
+func (r *Result) TrainedRows(typeNames ...string) (rows []int, untrained int, err error) {
+	wanted := make(map[Type]bool)
+	for _, name := range typeNames {
+		t, err := r.Type(name)
+		if err != nil {
+			return nil, 0, err
+		}
+		wanted[t] = true
+	}
+	for i, t := range r.Types {
+		if len(wanted) > 0 && !wanted[t] {
+			continue
+		}
+		rows = slices.Grow(rows, t.High-t.Low)
+		for row := t.Low; row < t.High; row++ {
+			// The count saves paging in every vector of a type that is all trained.
+			if r.Run.Types[i].Untrained == 0 || r.Trained(row) {
+				rows = append(rows, row)
+			} else {
+				untrained++
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return nil, untrained, fault.BadInput("none of the %d nodes asked for has a trained vector", untrained)
+	}
+	return rows, untrained, nil
+}
 
 // Type finds a type by name, in another letter case if none matches exactly.
 func (r *Result) Type(name string) (Type, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
+	"github.com/hetvec/hetvec/internal/whole"
 )
 
 const chunkFloats = 1 << 19
@@ -45,35 +46,25 @@ func stage(staging string, g *graph.Graph, run *Run, rows RowSource) error {
 		run.Edges += relation.Edges
 	}
 
-	err := writeFile(staging, VectorsFile, func(w *bufio.Writer) error { return writePart(w, g, run, rows, model.Embedding) })
+	write := func(name string, fill func(w *bufio.Writer) error) error {
+		return whole.WriteFile(filepath.Join(staging, name), fill)
+	}
+	err := write(VectorsFile, func(w *bufio.Writer) error { return writePart(w, g, run, rows, model.Embedding) })
 	if err == nil && run.HasContext() {
-		err = writeFile(staging, ContextFile, func(w *bufio.Writer) error { return writePart(w, g, run, rows, model.Context) })
+		err = write(ContextFile, func(w *bufio.Writer) error { return writePart(w, g, run, rows, model.Context) })
 	}
 	if err == nil {
-		err = writeFile(staging, NodesFile, func(w *bufio.Writer) error { return writeNodes(w, g) })
+		err = write(NodesFile, func(w *bufio.Writer) error { return writeNodes(w, g) })
 	}
 	if err != nil {
 		return err
 	}
-	return writeFile(staging, RunFile, func(w *bufio.Writer) error {
+	return write(RunFile, func(w *bufio.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(run)
 	})
-}
-
-func writeFile(dir, name string, fill func(w *bufio.Writer) error) error {
-	file, err := os.Create(filepath.Join(dir, name))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	w := bufio.NewWriterSize(file, 1<<18)
-	if err := fill(w); err != nil {
-		return fmt.Errorf("writing %s: %w", name, err)
-	}
-	return errors.Join(w.Flush(), file.Sync(), file.Close())
 }
 
 // writePart streams one part as a NumPy matrix, and counts the untrained nodes.
