@@ -19,6 +19,9 @@ type routines struct {
 	tileScores    func(t *tile)
 	tileGradients func(t *tile) float32
 	tileUpdate    func(t *tile)
+
+	gate func(dst, src, gate []float32)
+	adam func(weights, mean, square, gradient []float32, step *AdamStep)
 }
 
 // active is the fastest implementation that this processor runs.

@@ -1068,6 +1068,211 @@ l48:
 	VZEROUPPER
 	RET
 
+// func gateAVX2(dst []float32, src []float32, gate []float32)
+// Requires: AVX
+TEXT ·gateAVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   gate_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   dst_len+8(FP), SI
+
+l51:
+	LEAQ    32(BX), DI
+	CMPQ    DI, SI
+	JA      l52
+	VMOVUPS (DX)(BX*4), Y1
+	VCMPPS  $0x16, Y0, Y1, Y1
+	VANDPS  (CX)(BX*4), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS 32(DX)(BX*4), Y1
+	VCMPPS  $0x16, Y0, Y1, Y1
+	VANDPS  32(CX)(BX*4), Y1, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VMOVUPS 64(DX)(BX*4), Y1
+	VCMPPS  $0x16, Y0, Y1, Y1
+	VANDPS  64(CX)(BX*4), Y1, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VMOVUPS 96(DX)(BX*4), Y1
+	VCMPPS  $0x16, Y0, Y1, Y1
+	VANDPS  96(CX)(BX*4), Y1, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	ADDQ    $0x00000020, BX
+	JMP     l51
+
+l52:
+l53:
+	LEAQ    8(BX), DI
+	CMPQ    DI, SI
+	JA      l54
+	VMOVUPS (DX)(BX*4), Y1
+	VCMPPS  $0x16, Y0, Y1, Y1
+	VANDPS  (CX)(BX*4), Y1, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	JMP     l53
+
+l54:
+	VZEROUPPER
+	RET
+
+// func adamAVX2(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·adamAVX2(SB), NOSPLIT, $0-104
+	MOVQ         weights_base+0(FP), AX
+	MOVQ         mean_base+24(FP), CX
+	MOVQ         square_base+48(FP), DX
+	MOVQ         gradient_base+72(FP), BX
+	MOVQ         step+96(FP), SI
+	MOVSS        (SI), X0
+	VBROADCASTSS X0, Y0
+	MOVSS        4(SI), X1
+	VBROADCASTSS X1, Y1
+	VBROADCASTSS bits3f800000<>+0(SB), Y2
+	VSUBPS       Y0, Y2, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VSUBPS       Y1, Y3, Y3
+	MOVSS        8(SI), X4
+	VBROADCASTSS X4, Y4
+	MOVSS        12(SI), X5
+	VBROADCASTSS X5, Y5
+	MOVSS        16(SI), X6
+	VBROADCASTSS X6, Y6
+	MOVSS        20(SI), X7
+	VBROADCASTSS X7, Y7
+	VBROADCASTSS bits15f79688<>+0(SB), Y8
+	VBROADCASTSS bits7fffffff<>+0(SB), Y9
+	XORL         SI, SI
+	MOVQ         weights_len+8(FP), DI
+
+l55:
+	LEAQ         32(SI), R8
+	CMPQ         R8, DI
+	JA           l56
+	VMOVUPS      (BX)(SI*4), Y10
+	VMULPS       (CX)(SI*4), Y0, Y11
+	VFMADD231PS  Y10, Y2, Y11
+	VADDPS       Y8, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	VMOVUPS      Y11, (CX)(SI*4)
+	VMAXPS       (DX)(SI*4), Y8, Y12
+	VMULPS       Y1, Y12, Y12
+	VMULPS       Y10, Y3, Y13
+	VFMADD231PS  Y10, Y13, Y12
+	VMOVUPS      Y12, (DX)(SI*4)
+	VMULPS       Y4, Y11, Y10
+	VMULPS       Y5, Y12, Y11
+	VSQRTPS      Y11, Y11
+	VANDPS       Y9, Y10, Y12
+	VMAXPS       Y11, Y12, Y11
+	VADDPS       Y7, Y11, Y11
+	VMOVUPS      (AX)(SI*4), Y12
+	VDIVPS       Y11, Y10, Y10
+	VFNMADD231PS Y6, Y10, Y12
+	VMOVUPS      Y12, (AX)(SI*4)
+	VMOVUPS      32(BX)(SI*4), Y10
+	VMULPS       32(CX)(SI*4), Y0, Y11
+	VFMADD231PS  Y10, Y2, Y11
+	VADDPS       Y8, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	VMOVUPS      Y11, 32(CX)(SI*4)
+	VMAXPS       32(DX)(SI*4), Y8, Y12
+	VMULPS       Y1, Y12, Y12
+	VMULPS       Y10, Y3, Y13
+	VFMADD231PS  Y10, Y13, Y12
+	VMOVUPS      Y12, 32(DX)(SI*4)
+	VMULPS       Y4, Y11, Y10
+	VMULPS       Y5, Y12, Y11
+	VSQRTPS      Y11, Y11
+	VANDPS       Y9, Y10, Y12
+	VMAXPS       Y11, Y12, Y11
+	VADDPS       Y7, Y11, Y11
+	VMOVUPS      32(AX)(SI*4), Y12
+	VDIVPS       Y11, Y10, Y10
+	VFNMADD231PS Y6, Y10, Y12
+	VMOVUPS      Y12, 32(AX)(SI*4)
+	VMOVUPS      64(BX)(SI*4), Y10
+	VMULPS       64(CX)(SI*4), Y0, Y11
+	VFMADD231PS  Y10, Y2, Y11
+	VADDPS       Y8, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	VMOVUPS      Y11, 64(CX)(SI*4)
+	VMAXPS       64(DX)(SI*4), Y8, Y12
+	VMULPS       Y1, Y12, Y12
+	VMULPS       Y10, Y3, Y13
+	VFMADD231PS  Y10, Y13, Y12
+	VMOVUPS      Y12, 64(DX)(SI*4)
+	VMULPS       Y4, Y11, Y10
+	VMULPS       Y5, Y12, Y11
+	VSQRTPS      Y11, Y11
+	VANDPS       Y9, Y10, Y12
+	VMAXPS       Y11, Y12, Y11
+	VADDPS       Y7, Y11, Y11
+	VMOVUPS      64(AX)(SI*4), Y12
+	VDIVPS       Y11, Y10, Y10
+	VFNMADD231PS Y6, Y10, Y12
+	VMOVUPS      Y12, 64(AX)(SI*4)
+	VMOVUPS      96(BX)(SI*4), Y10
+	VMULPS       96(CX)(SI*4), Y0, Y11
+	VFMADD231PS  Y10, Y2, Y11
+	VADDPS       Y8, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	VMOVUPS      Y11, 96(CX)(SI*4)
+	VMAXPS       96(DX)(SI*4), Y8, Y12
+	VMULPS       Y1, Y12, Y12
+	VMULPS       Y10, Y3, Y13
+	VFMADD231PS  Y10, Y13, Y12
+	VMOVUPS      Y12, 96(DX)(SI*4)
+	VMULPS       Y4, Y11, Y10
+	VMULPS       Y5, Y12, Y11
+	VSQRTPS      Y11, Y11
+	VANDPS       Y9, Y10, Y12
+	VMAXPS       Y11, Y12, Y11
+	VADDPS       Y7, Y11, Y11
+	VMOVUPS      96(AX)(SI*4), Y12
+	VDIVPS       Y11, Y10, Y10
+	VFNMADD231PS Y6, Y10, Y12
+	VMOVUPS      Y12, 96(AX)(SI*4)
+	ADDQ         $0x00000020, SI
+	JMP          l55
+
+l56:
+l57:
+	LEAQ         8(SI), R8
+	CMPQ         R8, DI
+	JA           l58
+	VMOVUPS      (BX)(SI*4), Y10
+	VMULPS       (CX)(SI*4), Y0, Y11
+	VFMADD231PS  Y10, Y2, Y11
+	VADDPS       Y8, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	VMOVUPS      Y11, (CX)(SI*4)
+	VMAXPS       (DX)(SI*4), Y8, Y12
+	VMULPS       Y1, Y12, Y12
+	VMULPS       Y10, Y3, Y13
+	VFMADD231PS  Y10, Y13, Y12
+	VMOVUPS      Y12, (DX)(SI*4)
+	VMULPS       Y4, Y11, Y10
+	VMULPS       Y5, Y12, Y11
+	VSQRTPS      Y11, Y11
+	VANDPS       Y9, Y10, Y12
+	VMAXPS       Y11, Y12, Y11
+	VADDPS       Y7, Y11, Y11
+	VMOVUPS      (AX)(SI*4), Y12
+	VDIVPS       Y11, Y10, Y10
+	VFNMADD231PS Y6, Y10, Y12
+	VMOVUPS      Y12, (AX)(SI*4)
+	ADDQ         $0x00000008, SI
+	JMP          l57
+
+l58:
+	VZEROUPPER
+	RET
+
+DATA bits15f79688<>+0(SB)/4, $0x15f79688
+GLOBL bits15f79688<>(SB), RODATA|NOPTR, $4
+
 // func dotAVX512(a []float32, b []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dotAVX512(SB), NOSPLIT, $0-52
@@ -1080,10 +1285,10 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	XORL   DX, DX
 	MOVQ   a_len+8(FP), BX
 
-l51:
+l59:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l52
+	JA          l60
 	VMOVUPS     (AX)(DX*4), Z4
 	VFMADD231PS (CX)(DX*4), Z4, Z0
 	VMOVUPS     64(AX)(DX*4), Z4
@@ -1093,19 +1298,19 @@ l51:
 	VMOVUPS     192(AX)(DX*4), Z4
 	VFMADD231PS 192(CX)(DX*4), Z4, Z3
 	ADDQ        $0x00000040, DX
-	JMP         l51
+	JMP         l59
 
-l52:
-l53:
+l60:
+l61:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l54
+	JA          l62
 	VMOVUPS     (AX)(DX*4), Z4
 	VFMADD231PS (CX)(DX*4), Z4, Z0
 	ADDQ        $0x00000010, DX
-	JMP         l53
+	JMP         l61
 
-l54:
+l62:
 	VADDPS        Z0, Z1, Z0
 	VADDPS        Z2, Z3, Z1
 	VADDPS        Z0, Z1, Z0
@@ -1133,10 +1338,10 @@ TEXT ·blendAVX512(SB), NOSPLIT, $0-60
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l55:
+l63:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l56
+	JA          l64
 	VMOVUPS     (CX)(DX*4), Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
@@ -1154,21 +1359,21 @@ l55:
 	VFMADD231PS 192(AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, 192(AX)(DX*4)
 	ADDQ        $0x00000040, DX
-	JMP         l55
+	JMP         l63
 
-l56:
-l57:
+l64:
+l65:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l58
+	JA          l66
 	VMOVUPS     (CX)(DX*4), Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
-	JMP         l57
+	JMP         l65
 
-l58:
+l66:
 	VZEROUPPER
 	RET
 
@@ -1184,10 +1389,10 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-28
 	XORL         CX, CX
 	MOVQ         src_len+8(FP), DX
 
-l59:
+l67:
 	LEAQ    64(CX), BX
 	CMPQ    BX, DX
-	JA      l60
+	JA      l68
 	VANDPS  (AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z1, Z1
 	VANDPS  64(AX)(CX*4), Z0, Z5
@@ -1197,19 +1402,19 @@ l59:
 	VANDPS  192(AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z4, Z4
 	ADDQ    $0x00000040, CX
-	JMP     l59
+	JMP     l67
 
-l60:
-l61:
+l68:
+l69:
 	LEAQ    16(CX), BX
 	CMPQ    BX, DX
-	JA      l62
+	JA      l70
 	VANDPS  (AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z1, Z1
 	ADDQ    $0x00000010, CX
-	JMP     l61
+	JMP     l69
 
-l62:
+l70:
 	VPMAXUD       Z1, Z2, Z0
 	VPMAXUD       Z3, Z4, Z1
 	VPMAXUD       Z0, Z1, Z0
@@ -1235,10 +1440,10 @@ TEXT ·quantizeAVX512(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         src_len+32(FP), BX
 
-l63:
+l71:
 	LEAQ      64(DX), SI
 	CMPQ      SI, BX
-	JA        l64
+	JA        l72
 	VMULPS    (CX)(DX*4), Z0, Z1
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, (AX)(DX*1)
@@ -1252,20 +1457,20 @@ l63:
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, 48(AX)(DX*1)
 	ADDQ      $0x00000040, DX
-	JMP       l63
+	JMP       l71
 
-l64:
-l65:
+l72:
+l73:
 	LEAQ      16(DX), SI
 	CMPQ      SI, BX
-	JA        l66
+	JA        l74
 	VMULPS    (CX)(DX*4), Z0, Z1
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, (AX)(DX*1)
 	ADDQ      $0x00000010, DX
-	JMP       l65
+	JMP       l73
 
-l66:
+l74:
 	VZEROUPPER
 	RET
 
@@ -1279,10 +1484,10 @@ TEXT ·dequantizeAVX512(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l67:
+l75:
 	LEAQ      64(DX), SI
 	CMPQ      SI, BX
-	JA        l68
+	JA        l76
 	VPMOVSXBD (CX)(DX*1), Z1
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z0, Z1, Z1
@@ -1300,21 +1505,21 @@ l67:
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, 192(AX)(DX*4)
 	ADDQ      $0x00000040, DX
-	JMP       l67
+	JMP       l75
 
-l68:
-l69:
+l76:
+l77:
 	LEAQ      16(DX), SI
 	CMPQ      SI, BX
-	JA        l70
+	JA        l78
 	VPMOVSXBD (CX)(DX*1), Z1
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, (AX)(DX*4)
 	ADDQ      $0x00000010, DX
-	JMP       l69
+	JMP       l77
 
-l70:
+l78:
 	VZEROUPPER
 	RET
 
@@ -1330,10 +1535,10 @@ TEXT ·blendQuantizedAVX512(SB), NOSPLIT, $0-60
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l71:
+l79:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l72
+	JA          l80
 	VPMOVSXBD   (CX)(DX*1), Z2
 	VCVTDQ2PS   Z2, Z2
 	VMULPS      Z0, Z2, Z2
@@ -1355,22 +1560,22 @@ l71:
 	VFMADD231PS 192(AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, 192(AX)(DX*4)
 	ADDQ        $0x00000040, DX
-	JMP         l71
+	JMP         l79
 
-l72:
-l73:
+l80:
+l81:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l74
+	JA          l82
 	VPMOVSXBD   (CX)(DX*1), Z2
 	VCVTDQ2PS   Z2, Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
-	JMP         l73
+	JMP         l81
 
-l74:
+l82:
 	VZEROUPPER
 	RET
 
@@ -1388,10 +1593,10 @@ TEXT ·panel4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 96(AX), DI
 	SHLQ $0x02, DI
 
-l75:
+l83:
 	LEAQ   256(CX), R8
 	CMPQ   R8, DX
-	JA     l76
+	JA     l84
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1415,7 +1620,7 @@ l75:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l77:
+l85:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -1445,7 +1650,7 @@ l77:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l77
+	JB           l85
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1486,13 +1691,13 @@ l77:
 	VMOVUPS      Z15, 192(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000100, CX
-	JMP          l75
+	JMP          l83
 
-l76:
-l78:
+l84:
+l86:
 	LEAQ   128(CX), R8
 	CMPQ   R8, DX
-	JA     l79
+	JA     l87
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1508,7 +1713,7 @@ l78:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l80:
+l88:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (R8), Z10
@@ -1528,7 +1733,7 @@ l80:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l80
+	JB           l88
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1553,13 +1758,13 @@ l80:
 	VMOVUPS      Z7, 64(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000080, CX
-	JMP          l78
+	JMP          l86
 
-l79:
-l81:
+l87:
+l89:
 	LEAQ   64(CX), R8
 	CMPQ   R8, DX
-	JA     l82
+	JA     l90
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1571,7 +1776,7 @@ l81:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l83:
+l91:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -1586,7 +1791,7 @@ l83:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l83
+	JB           l91
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1603,9 +1808,9 @@ l83:
 	VMOVUPS      Z3, (R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000040, CX
-	JMP          l81
+	JMP          l89
 
-l82:
+l90:
 	VZEROUPPER
 	RET
 
@@ -1623,10 +1828,10 @@ TEXT ·panel1AVX512(SB), NOSPLIT, $0-8
 	MOVQ 96(AX), DI
 	SHLQ $0x02, DI
 
-l84:
+l92:
 	LEAQ   256(CX), R8
 	CMPQ   R8, DX
-	JA     l85
+	JA     l93
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1638,7 +1843,7 @@ l84:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l86:
+l94:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -1653,7 +1858,7 @@ l86:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l86
+	JB           l94
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1667,13 +1872,13 @@ l86:
 	VMOVUPS      Z3, 192(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000100, CX
-	JMP          l84
+	JMP          l92
 
-l85:
-l87:
+l93:
+l95:
 	LEAQ   128(CX), R8
 	CMPQ   R8, DX
-	JA     l88
+	JA     l96
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   24(AX), R8
@@ -1683,7 +1888,7 @@ l87:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l89:
+l97:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSS (R8), Z4
@@ -1694,7 +1899,7 @@ l89:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l89
+	JB           l97
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1704,13 +1909,13 @@ l89:
 	VMOVUPS      Z1, 64(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000080, CX
-	JMP          l87
+	JMP          l95
 
-l88:
-l90:
+l96:
+l98:
 	LEAQ   64(CX), R8
 	CMPQ   R8, DX
-	JA     l91
+	JA     l99
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), R8
 	MOVQ   48(AX), R9
@@ -1719,7 +1924,7 @@ l90:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l92:
+l100:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -1728,7 +1933,7 @@ l92:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l92
+	JB           l100
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1736,9 +1941,9 @@ l92:
 	VMOVUPS      Z0, (R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000040, CX
-	JMP          l90
+	JMP          l98
 
-l91:
+l99:
 	VZEROUPPER
 	RET
 
@@ -1765,7 +1970,7 @@ TEXT ·tileScoresAVX512(SB), NOSPLIT, $0-8
 	MOVQ  88(AX), R9
 	SHLQ  $0x02, R9
 
-l93:
+l101:
 	MOVQ   80(AX), R10
 	MOVL   (R10)(R8*1), R11
 	IMULQ  CX, R11
@@ -1797,7 +2002,7 @@ l93:
 	VXORPS Z15, Z15, Z15
 	XORL   R14, R14
 
-l94:
+l102:
 	VMOVUPS     (BX)(R14*1), Z16
 	VMOVUPS     (SI)(R14*1), Z17
 	VMOVUPS     (DI)(R14*1), Z18
@@ -1824,7 +2029,7 @@ l94:
 	VFMADD231PS Z19, Z20, Z15
 	ADDQ        $0x00000040, R14
 	CMPQ        R14, CX
-	JB          l94
+	JB          l102
 	VSHUFPS     $0x88, Z1, Z0, Z16
 	VSHUFPS     $0xdd, Z1, Z0, Z0
 	VADDPS      Z16, Z0, Z0
@@ -1874,7 +2079,7 @@ l94:
 	VMOVUPS     Z0, (R10)(R8*4)
 	ADDQ        $0x00000010, R8
 	CMPQ        R8, R9
-	JB          l93
+	JB          l101
 	VZEROUPPER
 	RET
 
@@ -1893,7 +2098,7 @@ TEXT ·tileGradientsAVX512(SB), NOSPLIT, $0-12
 	MOVQ         112(AX), AX
 	IMUL3Q       $0x10, AX, AX
 
-l95:
+l103:
 	VMOVUPS       (DX)(BX*1), Z4
 	VANDPS        Z1, Z4, Z5
 	VXORPS        (CX)(BX*1), Z5, Z5
@@ -1945,7 +2150,7 @@ l95:
 	VFMADD231PS   Z4, Z7, Z3
 	ADDQ          $0x00000040, BX
 	CMPQ          BX, AX
-	JB            l95
+	JB            l103
 	VEXTRACTF64X4 $0x01, Z3, Y0
 	VADDPS        Y0, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X0
@@ -1971,10 +2176,10 @@ TEXT ·tileUpdateAVX512(SB), NOSPLIT, $0-8
 	MOVQ 80(AX), DI
 	MOVQ 128(AX), R8
 
-l96:
+l104:
 	LEAQ       128(BX), R9
 	CMPQ       R9, CX
-	JA         l97
+	JA         l105
 	MOVQ       (AX), R9
 	LEAQ       (R9)(BX*1), R9
 	MOVQ       24(AX), R10
@@ -2021,7 +2226,7 @@ l96:
 	VXORPS     Z15, Z15, Z15
 	XORL       R11, R11
 
-l98:
+l106:
 	MOVL         224(DI)(R11*1), R12
 	IMULQ        CX, R12
 	PREFETCHT0   (R10)(R12*1)
@@ -2054,7 +2259,7 @@ l98:
 	VMOVUPS      Z17, 64(R10)(R12*1)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, DX
-	JB           l98
+	JB           l106
 	MOVL         (SI), R10
 	IMULQ        CX, R10
 	VADDPS       (R9)(R10*1), Z8, Z8
@@ -2080,13 +2285,13 @@ l98:
 	VADDPS       64(R9)(R10*1), Z15, Z15
 	VMOVUPS      Z15, 64(R9)(R10*1)
 	ADDQ         $0x00000080, BX
-	JMP          l96
+	JMP          l104
 
-l97:
-l99:
+l105:
+l107:
 	LEAQ       64(BX), R9
 	CMPQ       R9, CX
-	JA         l100
+	JA         l108
 	MOVQ       (AX), R9
 	LEAQ       (R9)(BX*1), R9
 	MOVQ       24(AX), R10
@@ -2121,7 +2326,7 @@ l99:
 	VXORPS     Z7, Z7, Z7
 	XORL       R11, R11
 
-l101:
+l109:
 	MOVL         224(DI)(R11*1), R12
 	IMULQ        CX, R12
 	PREFETCHT0   (R10)(R12*1)
@@ -2143,7 +2348,7 @@ l101:
 	VMOVUPS      Z8, (R10)(R12*1)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, DX
-	JB           l101
+	JB           l109
 	MOVL         (SI), R10
 	IMULQ        CX, R10
 	VADDPS       (R9)(R10*1), Z4, Z4
@@ -2161,8 +2366,210 @@ l101:
 	VADDPS       (R9)(R10*1), Z7, Z7
 	VMOVUPS      Z7, (R9)(R10*1)
 	ADDQ         $0x00000040, BX
-	JMP          l99
+	JMP          l107
 
-l100:
+l108:
+	VZEROUPPER
+	RET
+
+// func gateAVX512(dst []float32, src []float32, gate []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gateAVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   gate_base+48(FP), DX
+	VXORPS Z0, Z0, Z0
+	XORL   BX, BX
+	MOVQ   dst_len+8(FP), SI
+
+l110:
+	LEAQ      64(BX), DI
+	CMPQ      DI, SI
+	JA        l111
+	VMOVUPS   (DX)(BX*4), Z1
+	VCMPPS    $0x16, Z0, Z1, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	VMOVUPS   64(DX)(BX*4), Z1
+	VCMPPS    $0x16, Z0, Z1, K1
+	VMOVUPS.Z 64(CX)(BX*4), K1, Z1
+	VMOVUPS   Z1, 64(AX)(BX*4)
+	VMOVUPS   128(DX)(BX*4), Z1
+	VCMPPS    $0x16, Z0, Z1, K1
+	VMOVUPS.Z 128(CX)(BX*4), K1, Z1
+	VMOVUPS   Z1, 128(AX)(BX*4)
+	VMOVUPS   192(DX)(BX*4), Z1
+	VCMPPS    $0x16, Z0, Z1, K1
+	VMOVUPS.Z 192(CX)(BX*4), K1, Z1
+	VMOVUPS   Z1, 192(AX)(BX*4)
+	ADDQ      $0x00000040, BX
+	JMP       l110
+
+l111:
+l112:
+	LEAQ      16(BX), DI
+	CMPQ      DI, SI
+	JA        l113
+	VMOVUPS   (DX)(BX*4), Z1
+	VCMPPS    $0x16, Z0, Z1, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	JMP       l112
+
+l113:
+	VZEROUPPER
+	RET
+
+// func adamAVX512(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·adamAVX512(SB), NOSPLIT, $0-104
+	MOVQ         weights_base+0(FP), AX
+	MOVQ         mean_base+24(FP), CX
+	MOVQ         square_base+48(FP), DX
+	MOVQ         gradient_base+72(FP), BX
+	MOVQ         step+96(FP), SI
+	MOVSS        (SI), X0
+	VBROADCASTSS X0, Z0
+	MOVSS        4(SI), X1
+	VBROADCASTSS X1, Z1
+	VBROADCASTSS bits3f800000<>+0(SB), Z2
+	VSUBPS       Z0, Z2, Z2
+	VBROADCASTSS bits3f800000<>+0(SB), Z3
+	VSUBPS       Z1, Z3, Z3
+	MOVSS        8(SI), X4
+	VBROADCASTSS X4, Z4
+	MOVSS        12(SI), X5
+	VBROADCASTSS X5, Z5
+	MOVSS        16(SI), X6
+	VBROADCASTSS X6, Z6
+	MOVSS        20(SI), X7
+	VBROADCASTSS X7, Z7
+	VBROADCASTSS bits15f79688<>+0(SB), Z8
+	VBROADCASTSS bits7fffffff<>+0(SB), Z9
+	XORL         SI, SI
+	MOVQ         weights_len+8(FP), DI
+
+l114:
+	LEAQ         64(SI), R8
+	CMPQ         R8, DI
+	JA           l115
+	VMOVUPS      (BX)(SI*4), Z10
+	VMULPS       (CX)(SI*4), Z0, Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VADDPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	VMOVUPS      Z11, (CX)(SI*4)
+	VMAXPS       (DX)(SI*4), Z8, Z12
+	VMULPS       Z1, Z12, Z12
+	VMULPS       Z10, Z3, Z13
+	VFMADD231PS  Z10, Z13, Z12
+	VMOVUPS      Z12, (DX)(SI*4)
+	VMULPS       Z4, Z11, Z10
+	VMULPS       Z5, Z12, Z11
+	VSQRTPS      Z11, Z11
+	VANDPS       Z9, Z10, Z12
+	VMAXPS       Z11, Z12, Z11
+	VADDPS       Z7, Z11, Z11
+	VMOVUPS      (AX)(SI*4), Z12
+	VDIVPS       Z11, Z10, Z10
+	VFNMADD231PS Z6, Z10, Z12
+	VMOVUPS      Z12, (AX)(SI*4)
+	VMOVUPS      64(BX)(SI*4), Z10
+	VMULPS       64(CX)(SI*4), Z0, Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VADDPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	VMOVUPS      Z11, 64(CX)(SI*4)
+	VMAXPS       64(DX)(SI*4), Z8, Z12
+	VMULPS       Z1, Z12, Z12
+	VMULPS       Z10, Z3, Z13
+	VFMADD231PS  Z10, Z13, Z12
+	VMOVUPS      Z12, 64(DX)(SI*4)
+	VMULPS       Z4, Z11, Z10
+	VMULPS       Z5, Z12, Z11
+	VSQRTPS      Z11, Z11
+	VANDPS       Z9, Z10, Z12
+	VMAXPS       Z11, Z12, Z11
+	VADDPS       Z7, Z11, Z11
+	VMOVUPS      64(AX)(SI*4), Z12
+	VDIVPS       Z11, Z10, Z10
+	VFNMADD231PS Z6, Z10, Z12
+	VMOVUPS      Z12, 64(AX)(SI*4)
+	VMOVUPS      128(BX)(SI*4), Z10
+	VMULPS       128(CX)(SI*4), Z0, Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VADDPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	VMOVUPS      Z11, 128(CX)(SI*4)
+	VMAXPS       128(DX)(SI*4), Z8, Z12
+	VMULPS       Z1, Z12, Z12
+	VMULPS       Z10, Z3, Z13
+	VFMADD231PS  Z10, Z13, Z12
+	VMOVUPS      Z12, 128(DX)(SI*4)
+	VMULPS       Z4, Z11, Z10
+	VMULPS       Z5, Z12, Z11
+	VSQRTPS      Z11, Z11
+	VANDPS       Z9, Z10, Z12
+	VMAXPS       Z11, Z12, Z11
+	VADDPS       Z7, Z11, Z11
+	VMOVUPS      128(AX)(SI*4), Z12
+	VDIVPS       Z11, Z10, Z10
+	VFNMADD231PS Z6, Z10, Z12
+	VMOVUPS      Z12, 128(AX)(SI*4)
+	VMOVUPS      192(BX)(SI*4), Z10
+	VMULPS       192(CX)(SI*4), Z0, Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VADDPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	VMOVUPS      Z11, 192(CX)(SI*4)
+	VMAXPS       192(DX)(SI*4), Z8, Z12
+	VMULPS       Z1, Z12, Z12
+	VMULPS       Z10, Z3, Z13
+	VFMADD231PS  Z10, Z13, Z12
+	VMOVUPS      Z12, 192(DX)(SI*4)
+	VMULPS       Z4, Z11, Z10
+	VMULPS       Z5, Z12, Z11
+	VSQRTPS      Z11, Z11
+	VANDPS       Z9, Z10, Z12
+	VMAXPS       Z11, Z12, Z11
+	VADDPS       Z7, Z11, Z11
+	VMOVUPS      192(AX)(SI*4), Z12
+	VDIVPS       Z11, Z10, Z10
+	VFNMADD231PS Z6, Z10, Z12
+	VMOVUPS      Z12, 192(AX)(SI*4)
+	ADDQ         $0x00000040, SI
+	JMP          l114
+
+l115:
+l116:
+	LEAQ         16(SI), R8
+	CMPQ         R8, DI
+	JA           l117
+	VMOVUPS      (BX)(SI*4), Z10
+	VMULPS       (CX)(SI*4), Z0, Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VADDPS       Z8, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	VMOVUPS      Z11, (CX)(SI*4)
+	VMAXPS       (DX)(SI*4), Z8, Z12
+	VMULPS       Z1, Z12, Z12
+	VMULPS       Z10, Z3, Z13
+	VFMADD231PS  Z10, Z13, Z12
+	VMOVUPS      Z12, (DX)(SI*4)
+	VMULPS       Z4, Z11, Z10
+	VMULPS       Z5, Z12, Z11
+	VSQRTPS      Z11, Z11
+	VANDPS       Z9, Z10, Z12
+	VMAXPS       Z11, Z12, Z11
+	VADDPS       Z7, Z11, Z11
+	VMOVUPS      (AX)(SI*4), Z12
+	VDIVPS       Z11, Z10, Z10
+	VFNMADD231PS Z6, Z10, Z12
+	VMOVUPS      Z12, (AX)(SI*4)
+	ADDQ         $0x00000010, SI
+	JMP          l116
+
+l117:
 	VZEROUPPER
 	RET

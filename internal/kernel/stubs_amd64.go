@@ -41,6 +41,12 @@ func tileGradientsAVX2(t *tile) float32
 func tileUpdateAVX2(t *tile)
 
 //go:noescape
+func gateAVX2(dst []float32, src []float32, gate []float32)
+
+//go:noescape
+func adamAVX2(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)
+
+//go:noescape
 func dotAVX512(a []float32, b []float32) float32
 
 //go:noescape
@@ -72,3 +78,9 @@ func tileGradientsAVX512(t *tile) float32
 
 //go:noescape
 func tileUpdateAVX512(t *tile)
+
+//go:noescape
+func gateAVX512(dst []float32, src []float32, gate []float32)
+
+//go:noescape
+func adamAVX512(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)

@@ -35,6 +35,8 @@ func main() {
 		s.tileScores()
 		s.tileGradients()
 		s.tileUpdate()
+		s.gate()
+		s.adam()
 	}
 	a.Generate()
 }
