@@ -20,8 +20,12 @@ const (
 	BiNE                 = "bine"
 )
 
-// Models lists the values of Settings.Model.
-var Models = []string{Metapath2vec, Metapath2vecPlusPlus, DeepWalk, NSHE, BiNE}
+var (
+	// Models lists the values of Settings.Model.
+	Models = []string{Metapath2vec, Metapath2vecPlusPlus, DeepWalk, NSHE, BiNE}
+	// WalkModels are those that are skip-gram over walks and nothing else.
+	WalkModels = Models[:3]
+)
 
 // Settings is everything that decides what is learned. A zero takes the model's default.
 // JSON names are the flags' names, so that a difference can be reported by flag.
@@ -66,7 +70,7 @@ func (s *Settings) counts() []count {
 
 // AddFlags declares a flag for every setting.
 func (s *Settings) AddFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&s.Model, "model", Metapath2vec, strings.Join(Models, ", "))
+	flags.StringVar(&s.Model, "model", "", strings.Join(Models, ", ")+" (default metapath2vec)")
 	flags.StringSliceVar(&s.Metapaths, "metapath", nil, "types to walk, such as author-paper-author; repeat for several (default: derived from the graph)")
 	flags.StringSliceVar(&s.Keep, "keep", nil, "node types that stay in a walk (default all)")
 	for _, c := range s.counts() {
