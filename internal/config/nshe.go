@@ -1,12 +1,70 @@
 package config
 
-import "github.com/spf13/pflag"
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hetvec/hetvec/internal/fault"
+)
+
+// The variants of NSHE: both losses, either alone, and both with one classifier for all types.
+const (
+	FullVariant     = "full"
+	PairwiseVariant = "pairwise"
+	SchemaVariant   = "schema"
+	SharedVariant   = "shared"
+)
+
+var variants = []string{FullVariant, PairwiseVariant, SchemaVariant, SharedVariant}
 
 // NSHESettings apply to the nshe model alone.
 type NSHESettings struct {
-	Layers int `json:"layers"`
+	Variant      string  `json:"variant"`
+	Layers       int     `json:"layers"`
+	Neighbours   int     `json:"neighbours"`
+	Batch        int     `json:"batch"`
+	SchemaWeight float64 `json:"schema-weight"`
+	FreezeInputs bool    `json:"freeze-inputs"`
+}
+
+func (s *NSHESettings) counts() []count {
+	return []count{
+		{&s.Layers, "layers", 4, "nshe: graph convolutions (default 1)"},
+		{&s.Neighbours, "neighbours", 4096, "nshe: most neighbours of a node that a training step reads (default 12 / layers)"},
+		{&s.Batch, "batch", 1 << 16, "nshe: nodes sampled from in one step (default 256)"},
+	}
 }
 
 func (s *NSHESettings) addFlags(flags *pflag.FlagSet) {
-	flags.Var(Positive(&s.Layers), "layers", "nshe: graph convolutions (default 1)")
+	flags.StringVar(&s.Variant, "variant", "", "nshe: "+strings.Join(variants, ", ")+" (default full)")
+	for _, c := range s.counts() {
+		flags.Var(Positive(c.value), c.name, c.help)
+	}
+	flags.Var(Positive(&s.SchemaWeight), "schema-weight", "nshe: weight of the schema loss beside the pairwise loss (default 0.1)")
+	flags.BoolVar(&s.FreezeInputs, "freeze-inputs", false, "nshe: keep the deepwalk rows fixed while the network trains")
+}
+
+// Normalize fills the defaults and checks every limit.
+func (s *NSHESettings) Normalize() error {
+	for _, c := range s.counts() {
+		if *c.value < 0 || *c.value > c.limit {
+			return fault.BadInput("--%s is %d, but must be from 1 to %d", c.name, *c.value, c.limit)
+		}
+	}
+	s.Variant = strings.ToLower(cmp.Or(s.Variant, FullVariant))
+	s.Layers = cmp.Or(s.Layers, 1)
+	s.Neighbours = cmp.Or(s.Neighbours, 12/s.Layers)
+	s.Batch = cmp.Or(s.Batch, 256)
+	s.SchemaWeight = cmp.Or(s.SchemaWeight, 0.1)
+
+	if !slices.Contains(variants, s.Variant) {
+		return fault.BadInput("--variant is %q, but must be one of %s", s.Variant, strings.Join(variants, ", "))
+	}
+	if !(s.SchemaWeight > 0 && s.SchemaWeight <= 1e6) {
+		return fault.BadInput("--schema-weight is %v, but must be above 0 and at most 1000000", s.SchemaWeight)
+	}
+	return nil
 }
