@@ -70,11 +70,16 @@ type Score struct {
 	MacroF1Std float64 `json:"macro_f1_std"`
 }
 
+const maxRepeats = 10_000
+
 // Classify scores random splits, repeats of them for each training share.
 func (e *Examples) Classify(ctx context.Context, shares []float64, repeats int, seed uint64) ([]Score, error) {
 	count := len(e.Labels)
 	if count < 2 {
 		return nil, fault.BadInput("%d labelled nodes are too few to split", count)
+	}
+	if repeats > maxRepeats {
+		return nil, fault.BadInput("%d repeats are above the limit of %d", repeats, maxRepeats)
 	}
 	scores := make([]Score, len(shares))
 	for i, share := range shares {
