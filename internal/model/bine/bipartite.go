@@ -1,0 +1,143 @@
+package bine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/graph"
+)
+
+// The sides of a bipartite graph. Users are the first column of its first relation.
+const (
+	users = iota
+	items
+	sides
+)
+
+// chooseSides views each side's neighbours by the named relation, or by every relation if
+// name is empty. Direction is ignored.
+func chooseSides(g *graph.Graph, name string) (views [sides]graph.Adjacency, err error) {
+	var names []string
+	for _, r := range g.Relations {
+		names = append(names, r.Name)
+	}
+	chosen := max(0, slices.IndexFunc(g.Relations, func(r graph.Relation) bool { return r.Edges > 0 }))
+	if name != "" {
+		chosen = slices.Index(names, name)
+	}
+	if chosen < 0 || len(names) == 0 {
+		return views, fault.BadInput("the graph has no relation %q; it has %s", name, strings.Join(names, ", "))
+	}
+	first := g.Relations[chosen]
+	for i, r := range g.Relations {
+		if i == chosen || name == "" && r.Edges > 0 {
+			if err := checkBipartite(g, first, r, names); err != nil {
+				return views, err
+			}
+		}
+	}
+	if first.Edges == 0 {
+		return views, fault.BadInput("relation %s has no edges", first.Name)
+	}
+	from, to := &g.Types[first.From], &g.Types[first.To]
+	if name != "" {
+		return [sides]graph.Adjacency{from.Along(chosen, false), to.Along(chosen, first.Directed)}, nil
+	}
+	return [sides]graph.Adjacency{{Type: from, High: len(from.Links)}, {Type: to, High: len(to.Links)}}, nil
+}
+
+func checkBipartite(g *graph.Graph, first, r graph.Relation, names []string) error {
+	const problem = "bine needs a bipartite graph, but relation %s joins %s to %s"
+	const advice = "; choose a relation between two types with --relation (the graph has %s)"
+	from, to, all := g.Types[r.From].Name, g.Types[r.To].Name, strings.Join(names, ", ")
+	switch {
+	case r.From == r.To:
+		return fault.BadInput(problem+advice, r.Name, from, to, all)
+	case min(r.From, r.To) != min(first.From, first.To) || max(r.From, r.To) != max(first.From, first.To):
+		return fault.BadInput(problem+" while %s joins %s to %s"+advice,
+			r.Name, from, to, first.Name, g.Types[first.From].Name, g.Types[first.To].Name, all)
+	}
+	return nil
+}
+
+// bipartite is the graph that is trained: both sides in one symmetric CSR over the whole
+// graph's node numbers, with each pair once.
+type bipartite struct {
+	// members lists each side's nodes that have an edge.
+	members    [sides][]uint32
+	userRange  struct{ first, count uint32 }
+	offsets    []int
+	neighbours []uint32
+	weights    []float32
+}
+
+type edge struct {
+	to     uint32
+	weight float64
+}
+
+// newBipartite adds up the weights of a repeated pair, then passes them through reweigh.
+func newBipartite(nodes int, views [sides]graph.Adjacency, reweigh func(float64) float32) *bipartite {
+	b := &bipartite{offsets: make([]int, nodes+1)}
+	b.userRange.first, b.userRange.count = views[users].First, views[users].Count
+	ends := 0
+	for node := range views[users].Count {
+		ends += 2 * views[users].Degree(views[users].First+node)
+	}
+	b.neighbours, b.weights = make([]uint32, 0, ends), make([]float32, 0, ends)
+	var edges []edge
+	for node := range uint32(nodes) {
+		side := b.side(node)
+		if view := views[side]; node-view.First < view.Count && view.Degree(node) > 0 {
+			b.members[side] = append(b.members[side], node)
+			edges = distinctEdges(edges[:0], view, node)
+			for _, e := range edges {
+				b.neighbours, b.weights = append(b.neighbours, e.to), append(b.weights, reweigh(e.weight))
+			}
+		}
+		b.offsets[node+1] = len(b.neighbours)
+	}
+	return b
+}
+
+func distinctEdges(edges []edge, view graph.Adjacency, node uint32) []edge {
+	begin, end := view.Span(node)
+	for i := begin; i < end; i++ {
+		weight := 1.0
+		if view.Weights != nil {
+			weight = float64(view.Weights[i])
+		}
+		edges = append(edges, edge{view.Neighbours[i], weight})
+	}
+	if view.High-view.Low > 1 {
+		slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(a.to, b.to) })
+	}
+	distinct := edges[:1]
+	for _, e := range edges[1:] {
+		if last := &distinct[len(distinct)-1]; last.to == e.to {
+			last.weight += e.weight
+		} else {
+			distinct = append(distinct, e)
+		}
+	}
+	return distinct
+}
+
+func (b *bipartite) nodes() int { return len(b.offsets) - 1 }
+
+func (b *bipartite) side(node uint32) int {
+	if node-b.userRange.first < b.userRange.count {
+		return users
+	}
+	return items
+}
+
+func (b *bipartite) degree(node uint32) int { return b.offsets[node+1] - b.offsets[node] }
+
+// edgesOf returns node's neighbours, ascending, and their weights.
+func (b *bipartite) edgesOf(node uint32) ([]uint32, []float32) {
+	begin, end := b.offsets[node], b.offsets[node+1]
+	return b.neighbours[begin:end], b.weights[begin:end]
+}
