@@ -1,0 +1,99 @@
+package ranking
+
+import (
+	"slices"
+
+	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/graph"
+	"github.com/hetvec/hetvec/internal/result"
+)
+
+// Coverage says how much of the test table a result could be scored on.
+type Coverage struct {
+	// UserType and ItemType are the test table's first and second columns.
+	UserType string `json:"user_type"`
+	ItemType string `json:"item_type"`
+	// Pairs counts the distinct test pairs. An undirected edge within one type is two.
+	Pairs int `json:"test_pairs"`
+	// AlsoInTraining counts the test pairs that were left out because training had them.
+	AlsoInTraining int `json:"pairs_also_in_training"`
+	// UnseenUsers and UnseenItems count the test table's nodes that have no trained vector.
+	UnseenUsers int `json:"unseen_users"`
+	UnseenItems int `json:"unseen_items"`
+}
+
+// heldOut is a result with the edges that it was trained on and those it is tested on.
+type heldOut struct {
+	pairing
+	train, test lists
+	coverage    Coverage
+}
+
+func newHeldOut(r *result.Result, train, test *graph.Graph) (*heldOut, error) {
+	relation, err := onlyPairing(test)
+	if err != nil {
+		return nil, err
+	}
+	h := &heldOut{}
+	if h.pairing, err = newPairing(r, test.Types[relation.From].Name, test.Types[relation.To].Name); err != nil {
+		return nil, err
+	}
+	if h.train, err = h.read(train, "training", 0); err != nil {
+		return nil, err
+	}
+	if h.test, err = h.read(test, "test", 0); err != nil {
+		return nil, err
+	}
+	h.countCoverage()
+	h.coverage.AlsoInTraining = h.dropTrainingPairs()
+	if h.coverage.AlsoInTraining == h.coverage.Pairs {
+		return nil, fault.BadInput("every test edge is also a training edge; hold edges out with hetvec split")
+	}
+	return h, nil
+}
+
+// onlyPairing returns a relation of g, all of which must join the same types.
+func onlyPairing(g *graph.Graph) (graph.Relation, error) {
+	if len(g.Relations) == 0 {
+		return graph.Relation{}, fault.BadInput("the test table has no edges")
+	}
+	first := g.Relations[0]
+	for _, r := range g.Relations {
+		if r.From != first.From || r.To != first.To {
+			return first, fault.BadInput("test relations %s and %s join different types; test one at a time", first.Name, r.Name)
+		}
+	}
+	return first, nil
+}
+
+func (h *heldOut) countCoverage() {
+	h.coverage = Coverage{UserType: h.users.Name, ItemType: h.items.Name}
+	for user, wanted := range h.test {
+		h.coverage.Pairs += len(wanted)
+		if len(wanted) > 0 && !h.users.seen(uint32(user)) {
+			h.coverage.UnseenUsers++
+		}
+	}
+	for item, degree := range h.test.degrees(h.items) {
+		if degree > 0 && !h.items.seen(uint32(item)) {
+			h.coverage.UnseenItems++
+		}
+	}
+}
+
+// dropTrainingPairs takes leaked pairs out of the test lists and counts them.
+func (h *heldOut) dropTrainingPairs() (dropped int) {
+	for user, wanted := range h.test {
+		h.test[user] = slices.DeleteFunc(wanted, func(item uint32) bool {
+			_, known := slices.BinarySearch(h.train.of(uint32(user)), item)
+			return known
+		})
+		dropped += len(wanted) - len(h.test[user])
+	}
+	return dropped
+}
+
+func (h *heldOut) nothingToScore() error {
+	return fault.BadInput("no test edge can be scored: %d %s nodes and %d %s nodes of the test table have no vector in the result",
+		h.coverage.UnseenUsers, h.users.Name, h.coverage.UnseenItems, h.items.Name)
+}
