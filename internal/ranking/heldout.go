@@ -26,14 +26,17 @@ type Coverage struct {
 type heldOut struct {
 	pairing
 	train, test lists
+	// testDegrees counts each item's pairs in the whole test table.
+	testDegrees []uint32
 	coverage    Coverage
 }
 
 func newHeldOut(r *result.Result, train, test *graph.Graph) (*heldOut, error) {
-	relation, err := onlyPairing(test)
-	if err != nil {
-		return nil, err
+	if len(test.Relations) != 1 {
+		return nil, fault.BadInput("--test must be one edge table, but holds %d relations", len(test.Relations))
 	}
+	relation := test.Relations[0]
+	var err error
 	h := &heldOut{}
 	if h.pairing, err = newPairing(r, test.Types[relation.From].Name, test.Types[relation.To].Name); err != nil {
 		return nil, err
@@ -44,26 +47,13 @@ func newHeldOut(r *result.Result, train, test *graph.Graph) (*heldOut, error) {
 	if h.test, err = h.read(test, "test", 0); err != nil {
 		return nil, err
 	}
+	h.testDegrees = h.test.degrees(h.items)
 	h.countCoverage()
 	h.coverage.AlsoInTraining = h.dropTrainingPairs()
 	if h.coverage.AlsoInTraining == h.coverage.Pairs {
 		return nil, fault.BadInput("every test edge is also a training edge; hold edges out with hetvec split")
 	}
 	return h, nil
-}
-
-// onlyPairing returns a relation of g, all of which must join the same types.
-func onlyPairing(g *graph.Graph) (graph.Relation, error) {
-	if len(g.Relations) == 0 {
-		return graph.Relation{}, fault.BadInput("the test table has no edges")
-	}
-	first := g.Relations[0]
-	for _, r := range g.Relations {
-		if r.From != first.From || r.To != first.To {
-			return first, fault.BadInput("test relations %s and %s join different types; test one at a time", first.Name, r.Name)
-		}
-	}
-	return first, nil
 }
 
 func (h *heldOut) countCoverage() {
@@ -74,7 +64,7 @@ func (h *heldOut) countCoverage() {
 			h.coverage.UnseenUsers++
 		}
 	}
-	for item, degree := range h.test.degrees(h.items) {
+	for item, degree := range h.testDegrees {
 		if degree > 0 && !h.items.seen(uint32(item)) {
 			h.coverage.UnseenItems++
 		}
@@ -84,10 +74,7 @@ func (h *heldOut) countCoverage() {
 // dropTrainingPairs takes leaked pairs out of the test lists and counts them.
 func (h *heldOut) dropTrainingPairs() (dropped int) {
 	for user, wanted := range h.test {
-		h.test[user] = slices.DeleteFunc(wanted, func(item uint32) bool {
-			_, known := slices.BinarySearch(h.train.of(uint32(user)), item)
-			return known
-		})
+		h.test[user] = slices.DeleteFunc(wanted, func(item uint32) bool { return h.train.has(uint32(user), item) })
 		dropped += len(wanted) - len(h.test[user])
 	}
 	return dropped

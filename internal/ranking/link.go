@@ -56,7 +56,6 @@ func EvaluateLinks(ctx context.Context, r *result.Result, train, test *graph.Gra
 	}
 	e := &linkEvaluator{heldOut: h, LinkOptions: options, degrees: h.train.degrees(h.items)}
 	e.userScales, e.itemScales = e.scales(h.users), e.scales(h.items)
-	testDegrees := h.test.degrees(h.items)
 
 	report := &LinkReport{Protocol: options.protocol(), Coverage: h.coverage}
 	var group errgroup.Group
@@ -65,7 +64,7 @@ func EvaluateLinks(ctx context.Context, r *result.Result, train, test *graph.Gra
 		return err
 	})
 	group.Go(func() (err error) {
-		report.ByDegree, err = e.compare(ctx, func(item uint32) uint32 { return e.degrees[item] + testDegrees[item] })
+		report.ByDegree, err = e.compare(ctx, func(item uint32) uint32 { return e.degrees[item] + e.testDegrees[item] })
 		return err
 	})
 	return report, group.Wait()

@@ -81,6 +81,11 @@ func (l lists) of(user uint32) []uint32 {
 	return l[user]
 }
 
+func (l lists) has(user, item uint32) bool {
+	_, found := slices.BinarySearch(l.of(user), item)
+	return found
+}
+
 // degrees counts the lists that each node of s is in.
 func (l lists) degrees(s *side) []uint32 {
 	degrees := make([]uint32, s.size())

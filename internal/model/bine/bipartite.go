@@ -2,8 +2,9 @@ package bine
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
@@ -19,27 +20,22 @@ const (
 // chooseSides views each side's neighbours by the named relation, or by every relation if
 // name is empty. Direction is ignored.
 func chooseSides(g *graph.Graph, name string) (views [sides]graph.Adjacency, err error) {
-	var names []string
-	for _, r := range g.Relations {
-		names = append(names, r.Name)
-	}
-	chosen := max(0, slices.IndexFunc(g.Relations, func(r graph.Relation) bool { return r.Edges > 0 }))
-	if name != "" {
-		chosen = slices.Index(names, name)
-	}
-	if chosen < 0 || len(names) == 0 {
-		return views, fault.BadInput("the graph has no relation %q; it has %s", name, strings.Join(names, ", "))
+	chosen := slices.IndexFunc(g.Relations, func(r graph.Relation) bool { return r.Edges > 0 })
+	if name != "" || chosen < 0 {
+		if chosen, err = g.FindRelation(name); err != nil {
+			return views, err
+		}
 	}
 	first := g.Relations[chosen]
+	if first.Edges == 0 {
+		return views, fault.BadInput("relation %s has no edges", first.Name)
+	}
 	for i, r := range g.Relations {
 		if i == chosen || name == "" && r.Edges > 0 {
-			if err := checkBipartite(g, first, r, names); err != nil {
+			if err := checkBipartite(g, first, r); err != nil {
 				return views, err
 			}
 		}
-	}
-	if first.Edges == 0 {
-		return views, fault.BadInput("relation %s has no edges", first.Name)
 	}
 	from, to := &g.Types[first.From], &g.Types[first.To]
 	if name != "" {
@@ -48,18 +44,21 @@ func chooseSides(g *graph.Graph, name string) (views [sides]graph.Adjacency, err
 	return [sides]graph.Adjacency{{Type: from, High: len(from.Links)}, {Type: to, High: len(to.Links)}}, nil
 }
 
-func checkBipartite(g *graph.Graph, first, r graph.Relation, names []string) error {
-	const problem = "bine needs a bipartite graph, but relation %s joins %s to %s"
-	const advice = "; choose a relation between two types with --relation (the graph has %s)"
-	from, to, all := g.Types[r.From].Name, g.Types[r.To].Name, strings.Join(names, ", ")
+func checkBipartite(g *graph.Graph, first, r graph.Relation) error {
+	joins := func(r graph.Relation) string {
+		return fmt.Sprintf("%s joins %s to %s", r.Name, g.Types[r.From].Name, g.Types[r.To].Name)
+	}
+	var problem string
 	switch {
 	case r.From == r.To:
-		return fault.BadInput(problem+advice, r.Name, from, to, all)
-	case min(r.From, r.To) != min(first.From, first.To) || max(r.From, r.To) != max(first.From, first.To):
-		return fault.BadInput(problem+" while %s joins %s to %s"+advice,
-			r.Name, from, to, first.Name, g.Types[first.From].Name, g.Types[first.To].Name, all)
+		problem = joins(r)
+	case !r.Parallels(first):
+		problem = joins(r) + " while " + joins(first)
+	default:
+		return nil
 	}
-	return nil
+	return fault.BadInput("bine needs a bipartite graph, but relation %s; choose a relation between two types with --relation (the graph has %s)",
+		problem, g.RelationNames())
 }
 
 // bipartite is the graph that is trained: both sides in one symmetric CSR over the whole
@@ -78,8 +77,8 @@ type edge struct {
 	weight float64
 }
 
-// newBipartite adds up the weights of a repeated pair, then passes them through reweigh.
-func newBipartite(nodes int, views [sides]graph.Adjacency, reweigh func(float64) float32) *bipartite {
+// newBipartite adds up the weights of a repeated pair.
+func newBipartite(nodes int, views [sides]graph.Adjacency) *bipartite {
 	b := &bipartite{offsets: make([]int, nodes+1)}
 	b.userRange.first, b.userRange.count = views[users].First, views[users].Count
 	ends := 0
@@ -94,7 +93,7 @@ func newBipartite(nodes int, views [sides]graph.Adjacency, reweigh func(float64)
 			b.members[side] = append(b.members[side], node)
 			edges = distinctEdges(edges[:0], view, node)
 			for _, e := range edges {
-				b.neighbours, b.weights = append(b.neighbours, e.to), append(b.weights, reweigh(e.weight))
+				b.neighbours, b.weights = append(b.neighbours, e.to), append(b.weights, float32(min(e.weight, math.MaxFloat32)))
 			}
 		}
 		b.offsets[node+1] = len(b.neighbours)

@@ -21,7 +21,7 @@ func parse(t *testing.T, text string) (*graph.Graph, *bipartite) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return g, newBipartite(g.Nodes(), views, rawWeight)
+	return g, newBipartite(g.Nodes(), views)
 }
 
 func TestRefusalsNameTheRelation(t *testing.T) {
@@ -59,9 +59,9 @@ func TestCentralityWorkedOut(t *testing.T) {
 		// One item: the users' scores are their weights.
 		"u:a i:x 1\nu:b i:x 2\nu:c i:x 5": {0, 0.25, 1, 0},
 		// The weaker component fades away.
-		"u:a i:x 3\nu:b i:y 1":                {1, 0, 1, 0},
+		"u:a i:x 3\nu:b i:y 1":               {1, 0, 1, 0},
 		"u:a i:x\nu:a i:y\nu:b i:x\nu:b i:y": {0, 0, 0, 0},
-		"u:a i:x 1e30\nu:b i:x 1e-30":         {1, 0, 0},
+		"u:a i:x 1e30\nu:b i:x 1e-30":        {1, 0, 0},
 	} {
 		_, b := parse(t, edges)
 		got := centrality(b)
