@@ -25,7 +25,7 @@ type objectiveDefaults struct {
 }
 
 var defaults = map[string]objectiveDefaults{
-	config.RankingObjective: {alpha: 0.01, beta: 0.01, gamma: 1, shrink: 0.05, rate: 0.025, epochs: 50},
+	config.RankingObjective: {alpha: 0.01, beta: 0.01, gamma: 1, shrink: 1, rate: 0.1, epochs: 50},
 	config.PaperObjective:   {alpha: 0.01, beta: 0.01, gamma: 0.1, shrink: 0, rate: 0.025, epochs: 50},
 }
 
@@ -68,6 +68,8 @@ func check(s *config.Settings, f factors) error {
 		return fault.BadInput("--metapath, --keep and --subsample do not apply to bine; --relation chooses its edges")
 	case f.edges == 0:
 		return fault.BadInput("--gamma must be above 0, since only the edges relate the two sides")
+	case s.Length < 2:
+		return fault.BadInput("--length must be at least 2; --alpha 0 --beta 0 trains without walks")
 	case b.MinWalks < 1 || b.MinWalks > s.Walks:
 		return fault.BadInput("--min-walks is %d, but must be from 1 to --walks, which is %d", b.MinWalks, s.Walks)
 	case !(b.Stop > 0 && b.Stop < 1):

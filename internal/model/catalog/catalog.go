@@ -8,6 +8,7 @@ import (
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/model"
+	"github.com/hetvec/hetvec/internal/model/bine"
 	"github.com/hetvec/hetvec/internal/model/nshe"
 	"github.com/hetvec/hetvec/internal/model/skipgram"
 )
@@ -23,6 +24,8 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 		return skipgram.New(g, s)
 	case config.NSHE:
 		return nshe.New(g, s)
+	case config.BiNE:
+		return bine.New(g, s)
 	default:
 		return nil, fault.BadInput("there is no model %q; choose from %s", s.Model, strings.Join(config.Models, ", "))
 	}
