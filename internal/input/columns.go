@@ -126,7 +126,11 @@ func findColumns(r *table.Reader, stem string, given givenTypes, opts *Options) 
 		}
 		return certainty != noEvidence
 	})
-	if !found || given.certain && certainty == likely {
+	if found && given.certain && certainty == likely {
+		opts.log("reading the first row as an edge, since it does not match --types", "file", r.Path, "row", row.Cells)
+		found = false
+	}
+	if !found {
 		r.Head = dropComments(head)
 		return headerless(r, given, opts)
 	}
@@ -150,7 +154,7 @@ func (c edgeColumns) check(r *table.Reader, header table.Row, opts *Options) err
 			strings.TrimSuffix(second, "s"), stemOf(r.Path), c.types[0], second)
 	}
 	for _, other := range c.others {
-		if !c.keyed && !c.usedTypes && opts.Weight == "" {
+		if !c.keyed && !c.usedTypes && opts.Weight != noWeight {
 			return r.ErrorAt(header.Line, "the header has more than two node types: %q. If %q holds weights, give --weight %[2]q; to leave columns out, name the two to read with --types FROM,TO",
 				header.Cells, header.Cells[other])
 		}

@@ -85,8 +85,8 @@ func edgeFiles(path string, opts *Options) ([]edgeFile, error) {
 		if other, twice := seen[stem]; twice {
 			return nil, fault.BadInput("%s and %s may be copies of one table; remove one, or name the files to read", other, path)
 		}
-		if slices.ContainsFunc(strings.Split(stem, "_"), isOneOf([]string{"train", "training"})) && slices.ContainsFunc(paths, isHeldOut) {
-			return nil, fault.BadInput("%s holds both training and held-out edges; name the files to read, such as %s", dir, path)
+		if isHeldOut(stem) && len(paths) > 1 {
+			return nil, fault.BadInput("%s may hold held-out edges, which training must not see; name the files to read instead of their folder", path)
 		}
 		seen[stem] = path
 		more, err := parts(path)
@@ -101,8 +101,8 @@ func edgeFiles(path string, opts *Options) ([]edgeFile, error) {
 	return files, nil
 }
 
-func isHeldOut(path string) bool {
-	return slices.ContainsFunc(strings.Split(stemOf(path), "_"), isOneOf([]string{"test", "testing", "valid", "validation", "val", "dev"}))
+func isHeldOut(stem string) bool {
+	return slices.ContainsFunc(strings.Split(stem, "_"), isOneOf([]string{"test", "valid", "validation", "val", "heldout"}))
 }
 
 // parts lists one table, or the pieces of one that was written as a folder.

@@ -32,8 +32,8 @@ func takeHeader(r *table.Reader, isHeader func(row table.Row, below []table.Row)
 
 // onlyTitles reports whether none of the rows above header could be a row of its table.
 func onlyTitles(above []table.Row, header table.Row) bool {
-	if len(above) > 0 && above[len(above)-1].Line+1 < header.Line {
-		return true // an empty line sets them apart
+	if len(above) == 1 && above[0].Line+1 < header.Line {
+		return true // an empty line sets it apart
 	}
 	for _, row := range above {
 		if filled(row) == filled(header) && !table.IsComment(row.Cells[0]) && !strings.HasSuffix(row.Cells[0], ":") {

@@ -16,7 +16,9 @@ import (
 type numbers struct{ decimalComma bool }
 
 var (
-	commaDecimal   = regexp.MustCompile(`^[-+]?\d*,\d+([eE][-+]?\d+)?$`)
+	commaDecimal = regexp.MustCompile(`^[-+]?\d*,\d+([eE][-+]?\d+)?$`)
+	// underflowed matches a number that is not zero, whatever its exponent made of it.
+	underflowed    = regexp.MustCompile(`^[^eE]*[1-9]`)
 	commaThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 )
 
@@ -66,7 +68,7 @@ func (n numbers) weight(r *table.Reader, column int) (float32, error) {
 		return 0, r.Errorf("the weight %.40q %w", text, err)
 	case value < 0:
 		return 0, r.Errorf("the weight %.40q is negative", text)
-	case value > 0 && value < 0x1p-126:
+	case value < 0x1p-126 && (value > 0 || underflowed.Match(text)):
 		return 0, r.Errorf("the weight %.40q is too small; the limit is 1.2e-38", text)
 	}
 	return float32(value), nil

@@ -87,12 +87,10 @@ func Open(path string, format Format) (*Reader, error) {
 	}
 	var head []Row
 	for size := 0; len(head) < headRows && (size < headBytes || len(head) < 3) && r.Next(); {
-		row := Row{r.Line, make([]string, len(r.Fields))}
-		for i, field := range r.Fields {
-			row.Cells[i] = string(field)
+		for _, field := range r.Fields {
 			size += len(field) + 1
 		}
-		head = append(head, row)
+		head = append(head, r.copyRow())
 	}
 	if err := r.Err(); err != nil {
 		r.Close()
@@ -100,6 +98,14 @@ func Open(path string, format Format) (*Reader, error) {
 	}
 	r.Head = head
 	return r, nil
+}
+
+func (r *Reader) copyRow() Row {
+	row := Row{r.Line, make([]string, len(r.Fields))}
+	for i, field := range r.Fields {
+		row.Cells[i] = string(field)
+	}
+	return row
 }
 
 func (r *Reader) start(file *os.File, format Format) error {
