@@ -37,6 +37,7 @@ func TestFeatures(t *testing.T) {
 		loadCase{"no header", withEdges("f.txt", "0 1 2\n1 3 4.5\n"), Options{Features: []string{"User=f.txt"}}, want},
 		loadCase{"unnamed ids", withEdges("features/user.csv", ",0,1\n0,1,2\n1,3,4.5\n"), Options{}, want},
 		loadCase{"decimal commas", withEdges("features/user.csv", ";id;x;y\n5;0;1;2\n6;1;3;4,5\n"), Options{}, want},
+		loadCase{"ids last", withEdges("features/user.csv", "x,y,user\n1,2,0\n3,4.5,1\n"), Options{}, want},
 		loadCase{"npy", withEdges("features/user.npy", npyFile("<f4", "False", "(2, 2)", []float32{1, 2, 3, 4.5})), Options{}, want},
 		loadCase{"npy by columns", withEdges("features/user.npy", npyFile("<f8", "True", "(2, 2)", []float64{1, 3, 2, 4.5})), Options{}, want},
 		loadCase{"npy too short", withEdges("features/user.npy", npyFile("<f4", "False", "(1, 2)", []float32{1, 2})), Options{}, "error: no row for user:1"},
@@ -57,8 +58,9 @@ func TestLabelTables(t *testing.T) {
 		"author,label,split\n1,x,Train\n2,x,test\n":  "author:1 x (train); author:2 x (test)",
 		"author,label,split\n1,x,train\n1,y,test\n":  "error: venue.csv:3: author:1 is in two parts",
 		"author,label,split\n1,x,train\n2,y,other\n": "error: venue.csv:3: the split",
-		"1,x\n2,y\n":     "error: found no header",
-		"author,label\n": "error: no labels",
+		"author,label\n1,Café\n2,CAFE\u0301\n":       "author:1 Café; author:2 Café",
+		"1,x\n2,y\n":                                 "error: found no header",
+		"author,label\n":                             "error: no labels",
 	} {
 		files{"labels/venue.csv": text, "edges/e.csv": twoEdges}.enter(t)
 		checkLabels(t, "labels/venue.csv", want)

@@ -105,6 +105,25 @@ func newEdgeTable(r *table.Reader, columns edgeColumns, stem string, given given
 	return t
 }
 
+// floatID is an id from a column of whole numbers that a data frame has turned into floats.
+type floatID struct{ path, typeName, whole string }
+
+// floatIDs samples the columns in which every id is like 12.0. It must come before next.
+func (t *edgeTable) floatIDs() (ids []floatID) {
+	for end, column := range t.ends {
+		before := len(ids)
+		for _, row := range t.Head {
+			whole, cut := strings.CutSuffix(row.Cell(column), ".0")
+			if !cut || !isWhole(whole) || t.typeColumns[end] != absent {
+				ids = ids[:before]
+				break
+			}
+			ids = append(ids, floatID{t.Path, t.types[end], whole})
+		}
+	}
+	return ids
+}
+
 func (t *edgeTable) next() bool {
 	for t.Next() {
 		if !repeats(t.Reader, t.header) {

@@ -99,6 +99,7 @@ func TestRelations(t *testing.T) {
 		loadCase{"all are empty", files{"f.csv": "user,item\n"}, Options{}, "error: no edges"},
 		loadCase{"held-out edges", files{"train.csv": "a,b\n1,2\n", "test.csv": "a,b\n1,3\n"}, Options{}, "error: held-out"},
 		loadCase{"held-out beside others", files{"edges.csv": "a,b\n1,2\n", "edges_test.csv": "a,b\n1,3\n"}, Options{}, "error: held-out"},
+		loadCase{"ids turned to floats", files{"e.csv": "a,b\n1,2\n", "f.csv": "b,c\n2.0,3\n"}, Options{}, "error: f.csv writes the b id 2 as 2.0"},
 		loadCase{"copies", files{"e.csv": "a,b\n1,2\n", "e.csv.gz": "a,b\n1,2\n"}, Options{}, "error: copies"},
 	)
 }

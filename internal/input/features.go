@@ -34,54 +34,68 @@ func (l *loader) addFeatures(entries []string, asked bool) error {
 	return nil
 }
 
-// addFeatureTable reads rows of an id and its values. The header is optional.
+// featureColumns moves past a feature table's header, if it has one, and finds the columns of ids and of values.
+func (l *loader) featureColumns(r *table.Reader, t int, name string) (id int, values []int, width int) {
+	isID := isOneOf(append([]string{name}, idWords...))
+	header, found := takeHeader(r, func(row table.Row, below []table.Row) bool {
+		_, isNode := l.FindNode(t, []byte(row.Cell(0)))
+		return len(row.Cells) > 1 && !isNode && (len(below) == 0 || len(row.Cells) == len(below[0].Cells)) &&
+			(slices.ContainsFunc(columnNames(row), isID) || !slices.ContainsFunc(row.Cells[1:], isNumber))
+	})
+	if r.Head = dropComments(r.Head); !found && len(r.Head) > 0 {
+		header = r.Head[0]
+	}
+	names := columnNames(header)
+	if found {
+		id = max(slices.IndexFunc(names, isID), 0)
+	}
+	for column := range names {
+		if column != id && (!found || !slices.Contains(rowNumberWords, names[column])) {
+			values = append(values, column)
+		}
+	}
+	return id, values, len(names)
+}
+
+// addFeatureTable reads rows of an id and its values.
 func (l *loader) addFeatureTable(t int, name, path string) error {
 	r, err := table.Open(path, l.opts.format())
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	idColumn := func(row table.Row) int {
-		return slices.IndexFunc(columnNames(row), isOneOf(append([]string{name}, idWords...)))
+	id, columns, width := l.featureColumns(r, t, name)
+	ids, numbers := l.IDs(t), numbersOf(r.Head, 0, width)
+	if len(columns) == 0 {
+		return fault.BadInput("%s: a table of features needs a column of ids and at least one of numbers", path)
 	}
-	header, found := takeHeader(r, func(row table.Row, below []table.Row) bool {
-		_, isNode := l.FindNode(t, []byte(row.Cell(0)))
-		return len(row.Cells) > 1 && (!isNode || row.Cell(0) == "") && (len(below) == 0 || len(row.Cells) == len(below[0].Cells)) &&
-			(idColumn(row) != absent || !slices.ContainsFunc(row.Cells[1:], isNumber))
-	})
-	if r.Head = dropComments(r.Head); !found && len(r.Head) > 0 {
-		header = table.Row{Cells: make([]string, len(r.Head[0].Cells))}
+	if int64(len(columns))*int64(ids.Len()) > maxFeatureValues {
+		return fault.BadInput("%s: %d features for each of %d nodes is past the limit of 2^33 values", path, len(columns), ids.Len())
 	}
-	// Columns before the ids, such as a row number, are no features.
-	first := max(idColumn(header), 0) + 1
-	ids, width := l.IDs(t), len(header.Cells)-first
-	if width < 1 || int64(width)*int64(ids.Len()) > maxFeatureValues {
-		return fault.BadInput("%s: a table of features needs a column of ids and then from 1 to %d of numbers", path, maxFeatureValues/max(1, int64(ids.Len())))
-	}
-	values, seen := make([]float32, ids.Len()*width), make([]bool, ids.Len())
-	numbers := numbersOf(r.Head, first, first+width)
+	values, seen := make([]float32, ids.Len()*len(columns)), make([]bool, ids.Len())
 	for r.Next() {
-		node, isNode := l.FindNode(t, r.Field(first-1))
+		node, isNode := l.FindNode(t, r.Field(id))
 		switch {
-		case len(r.Fields) != first+width:
-			return r.Errorf("the row has %d columns, but the table has %d", len(r.Fields), first+width)
+		case len(r.Fields) != width:
+			return r.Errorf("the row has %d columns, but the table has %d", len(r.Fields), width)
 		case !isNode:
 			continue
 		case seen[node]:
-			return r.Errorf("%s:%s already has features", name, r.Field(first-1))
+			return r.Errorf("%s:%s already has features", name, r.Field(id))
 		}
 		seen[node] = true
-		if _, err := numbers.appendFeatures(values[int(node)*width:][:0], r, slices.Values(r.Fields[first:])); err != nil {
-			return err
+		for i, column := range columns {
+			r.Fields[i] = r.Fields[column]
 		}
-		if err := l.progress(path, r.Line); err != nil {
+		_, err := numbers.appendFeatures(values[int(node)*len(columns):][:0], r, slices.Values(r.Fields[:len(columns)]))
+		if err = cmp.Or(err, l.progress(path, r.Line)); err != nil {
 			return err
 		}
 	}
 	if missing := slices.Index(seen, false); r.Err() == nil && missing >= 0 {
-		return fault.BadInput("%s has no row for %s:%s; every node of the type needs one, with its id in the first column", path, name, ids.At(missing))
+		return fault.BadInput("%s has no row for %s:%s; every node of the type needs one, with its id in column %d", path, name, ids.At(missing), id+1)
 	}
-	l.SetFeatures(t, values, width)
+	l.SetFeatures(t, values, len(columns))
 	return r.Err()
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/input/table"
@@ -22,7 +24,10 @@ const (
 	Test
 )
 
-const splitWord = "split"
+const (
+	splitWord     = "split"
+	maxNodeLabels = 4096
+)
 
 var splitNames = map[string]Split{
 	"": Unsplit, "train": Train, "training": Train, "test": Test, "testing": Test,
@@ -152,15 +157,26 @@ func (s *labelSets) add(r *table.Reader, typeName string, key []byte, split Spli
 		if node.Split != split {
 			return r.Errorf("%s:%s is in two parts of the split", typeName, key)
 		}
-		class, known := set.classes[string(name)]
-		if !known {
-			class = len(set.Classes)
-			set.Classes = append(set.Classes, string(name))
-			set.classes[string(name)] = class
-		}
-		if !slices.Contains(node.Classes, class) {
+		if class := set.class(name); !slices.Contains(node.Classes, class) {
 			node.Classes = append(node.Classes, class)
+		}
+		if len(node.Classes) > maxNodeLabels {
+			return r.Errorf("%s:%s has more than the limit of %d labels", typeName, key, maxNodeLabels)
 		}
 	}
 	return nil
+}
+
+// class finds or adds a class. Spellings that differ only in case or Unicode form are one class.
+func (l *Labels) class(name []byte) int {
+	class, known := l.classes[string(name)]
+	if known {
+		return class
+	}
+	folded := strings.ToLower(norm.NFKC.String(string(name)))
+	if class, known = l.classes[folded]; !known {
+		class, l.Classes = len(l.Classes), append(l.Classes, string(name))
+	}
+	l.classes[folded], l.classes[string(name)] = class, class
+	return class
 }

@@ -90,6 +90,7 @@ func (l *loader) read(paths []string) error {
 func (l *loader) addEdgeFiles(files []edgeFile) error {
 	oneTable := !slices.ContainsFunc(files, func(f edgeFile) bool { return f.stem != files[0].stem })
 	seen := map[string]bool{}
+	var floats []floatID
 	for _, file := range files {
 		// A table that is named twice must not double its weights.
 		absolute, _ := filepath.Abs(file.path)
@@ -107,10 +108,16 @@ func (l *loader) addEdgeFiles(files []edgeFile) error {
 		if t.weight != absent {
 			l.used["weight "+l.opts.Weight] = true
 		}
+		floats = append(floats, t.floatIDs()...)
 		err = l.addEdges(t)
 		t.Close()
 		if err != nil {
 			return err
+		}
+	}
+	for _, f := range floats {
+		if _, twin := l.FindNode(l.Type(f.typeName), []byte(f.whole)); twin {
+			return fault.BadInput("%s writes the %s id %s as %[3]s.0, which as text is another node; save its ids as whole numbers", f.path, f.typeName, f.whole)
 		}
 	}
 	return nil

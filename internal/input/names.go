@@ -89,8 +89,9 @@ func (l *loader) addNames(names nameSet, entries []string, asked bool) error {
 		if err != nil {
 			return err
 		}
-		matched := 0
+		rows, matched := 0, 0
 		err = t.each(func(id, name []byte) error {
+			rows++
 			index, found := l.FindType(t.typeName)
 			if !found {
 				return nil
@@ -112,8 +113,8 @@ func (l *loader) addNames(names nameSet, entries []string, asked bool) error {
 			return err
 		case matched == 0 && asked:
 			return fault.BadInput("%s names no node of the graph, taking its ids to be of type %s; give the type with --names TYPE=FILE", path, t.typeName)
-		case matched == 0:
-			l.opts.log("no node of the graph is in this table of names", "file", path, "type", t.typeName)
+		case matched < rows:
+			l.opts.log("ignoring names of nodes that are not in the graph", "file", path, "type", t.typeName, "rows", rows-matched)
 		}
 	}
 	names.apply(&l.Builder)

@@ -55,10 +55,11 @@ var (
 		{"source", "src", "from", "head", "start", "fromnode", "fromnodeid", "sourceid"},
 		{"target", "dst", "to", "tail", "end", "tonode", "tonodeid", "targetid", "destination", "dest"},
 	}
-	relationWords = []string{"relation", "relation_type", "relationship", "rel", "edge_type", "edgetype", "etype", "link_type", "type"}
-	weightWords   = []string{"weight", "weights", "edge_weight"}
+	relationWords  = []string{"relation", "relation_type", "relationship", "rel", "edge_type", "edgetype", "etype", "link_type", "type"}
+	weightWords    = []string{"weight", "weights", "edge_weight"}
+	rowNumberWords = []string{"", "index", "index_level_0", "unnamed_0"}
 	// Columns with these names say nothing of the graph.
-	idleWords = []string{"", "timestamp", "time", "date", "datetime", "index", "index_level_0", "unnamed_0"}
+	idleWords = append([]string{"timestamp", "time", "date", "datetime", "note", "notes", "remark", "remarks"}, rowNumberWords...)
 	idWords   = []string{"id", "node"}
 
 	// commonTypes lets a header be known for one even where ids are words too.
