@@ -14,6 +14,10 @@ const (
 	MaxRelations = 1024
 )
 
+// largeGraphNodes is where it pays to hand scratch back to the system. The parameters are
+// not on Go's heap, so they could never reuse it.
+const largeGraphNodes = 1 << 18
+
 // Builder collects nodes and edges. Its zero value is ready for use by one goroutine.
 //
 // Types, relations and each type's nodes are numbered in order of first appearance. Until
@@ -163,8 +167,7 @@ func (b *Builder) Build() (*Graph, error) {
 	g.qualifySharedNames()
 	g.deriveLinks()
 
-	// The parameters are not on Go's heap, so scratch left there would never be reused.
-	if nodes > 1<<18 {
+	if nodes > largeGraphNodes || slices.ContainsFunc(edges, func(l edgeList) bool { return len(l) > 16 }) {
 		debug.FreeOSMemory()
 		defer debug.FreeOSMemory()
 	}

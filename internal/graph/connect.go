@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/fault"
 )
 
@@ -73,7 +74,7 @@ func (g *Graph) allocate(index int, edges []edgeList) error {
 	if runs > math.MaxInt32 || entries > math.MaxUint32 {
 		return fault.BadInput("node type %s is too large: its nodes times its relations must stay below 2^31, and its edge ends below 2^32", t.Name)
 	}
-	t.Offsets = make([]uint32, runs+1)
+	t.Offsets = alloc.Slice[uint32](int(runs+1), int(runs+1))
 	for l, link := range t.Links {
 		counts, stride := t.Offsets[min(l+1, int(runs)):], len(t.Links)
 		for pass, end := range g.ends(index, link) {
@@ -91,9 +92,9 @@ func (g *Graph) allocate(index int, edges []edgeList) error {
 		t.Offsets[i] = total
 		total += count
 	}
-	t.Neighbours = make([]uint32, total)
+	t.Neighbours = alloc.Slice[uint32](int(total), int(total))
 	if g.hasWeights(t) {
-		t.Weights = make([]float32, total)
+		t.Weights = alloc.Slice[float32](int(total), int(total))
 	}
 	return nil
 }

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
 	"github.com/zeebo/xxh3"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/fault"
 )
 
@@ -48,16 +48,8 @@ type array struct {
 	point func(data []byte)
 }
 
-func arrayOf[T any](slice *[]T) array {
-	size := int(unsafe.Sizeof(*new(T)))
-	return array{
-		bytes: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(*slice))), len(*slice)*size),
-		point: func(data []byte) {
-			if len(data) >= size {
-				*slice = unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/size)
-			}
-		},
-	}
+func arrayOf[T alloc.Plain](slice *[]T) array {
+	return array{alloc.Cast[byte](*slice), func(data []byte) { *slice = alloc.Cast[T](data) }}
 }
 
 func (t *Type) arrays() [8]array {

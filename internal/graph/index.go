@@ -6,6 +6,9 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
+	"runtime/debug"
+
+	"github.com/hetvec/hetvec/internal/alloc"
 )
 
 // idIndex numbers the ids of one type in order of first appearance. A Go map would cost a
@@ -71,12 +74,22 @@ func (x *idIndex) find(id []byte, key uint64) *slot {
 
 // reserve makes room for more ids.
 func (x *idIndex) reserve(more int) {
-	need := x.ids.Len() + more
-	if 3*need <= 2*len(x.slots) {
-		return
+	if need := x.ids.Len() + more; 4*need > 3*len(x.slots) {
+		x.grow(2 * need)
+		if need > largeGraphNodes {
+			debug.FreeOSMemory()
+		}
 	}
-	old := x.slots
-	x.slots = make([]slot, 3*need)
+}
+
+func (x *idIndex) grow(capacity int) {
+	// append would grow the ids by only a quarter at a time.
+	idBytes := len(x.ids.Bytes)/max(x.ids.Len(), 1) + 2
+	x.ids.Bytes = append(alloc.Slice[byte](0, capacity*idBytes), x.ids.Bytes...)
+	x.ids.Ends = append(alloc.Slice[uint64](0, capacity), x.ids.Ends...)
+
+	old, size := x.slots, capacity*4/3
+	x.slots = alloc.Slice[slot](size, size)
 	for _, s := range old {
 		if s.numberPlusOne == 0 {
 			continue
