@@ -1,6 +1,7 @@
 package ranking
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,18 +11,47 @@ import (
 	"github.com/hetvec/hetvec/internal/similar"
 )
 
+// TableHeader names the columns that similar.AppendTableRows writes for a list.
+const TableHeader = "type\tid\tname\titem_type\titem_id\titem_name\trank\tscore\n"
+
+// List is a user with its items, best first.
+type List struct {
+	result.Node
+	Items []Item `json:"items"`
+}
+
+// Item is a recommended node.
+type Item struct {
+	result.Node
+	Score float32 `json:"score"`
+}
+
+// NewList names a row and its hits.
+func NewList(r *result.Result, row int, hits []similar.Hit) List {
+	list := List{r.Node(row), make([]Item, len(hits))}
+	for i, hit := range hits {
+		list.Items[i] = Item{r.Node(hit.Row), hit.Score}
+	}
+	return list
+}
+
 // Recommender ranks items by their dot product with a user, leaving out those the user has.
 type Recommender struct {
 	pairing
 	known lists
+	top   int
 }
 
 // NewRecommender recommends along the named relation of train, from its first column's type
-// to its second's. The name may be empty if all relations join the same two types.
-func NewRecommender(r *result.Result, train *graph.Graph, relation string) (*Recommender, error) {
-	index, err := train.FindRelation(relation)
-	if err != nil && (relation != "" || !onePairing(train)) {
-		return nil, err
+// to its second's. The name may be empty if all relations join the same two types, or if
+// the result was trained on one of them.
+func NewRecommender(r *result.Result, train *graph.Graph, relation string, top int) (*Recommender, error) {
+	index := 0
+	if relation != "" || slices.ContainsFunc(train.Relations, func(r graph.Relation) bool { return !r.Parallels(train.Relations[0]) }) {
+		var err error
+		if index, err = train.FindRelation(cmp.Or(relation, r.Run.Settings.BiNE.Relation)); err != nil {
+			return nil, err
+		}
 	}
 	chosen := train.Relations[index]
 	p, err := newPairing(r, train.Types[chosen.From].Name, train.Types[chosen.To].Name)
@@ -29,39 +59,31 @@ func NewRecommender(r *result.Result, train *graph.Graph, relation string) (*Rec
 		return nil, err
 	}
 	known, err := p.read(train, "training", 0)
-	return &Recommender{p, known}, err
+	return &Recommender{p, known, top}, err
 }
 
-func onePairing(g *graph.Graph) bool {
-	return len(g.Relations) > 0 && !slices.ContainsFunc(g.Relations, func(r graph.Relation) bool { return !r.Parallels(g.Relations[0]) })
-}
+// AllUsers lists the users that have a vector.
+func (r *Recommender) AllUsers() []uint32 { return where(r.users.size(), r.users.seen) }
 
-// Types returns the type that is recommended to, and the type that is recommended.
-func (r *Recommender) Types() (users, items result.Type) { return r.users.Type, r.items.Type }
-
-// ForOne returns the top items for the user in a row of the result. Hits are rows of the result too.
-func (r *Recommender) ForOne(ctx context.Context, row, top int) (found []similar.Hit, err error) {
-	if row < r.users.Low || row >= r.users.High {
-		return nil, fault.BadInput("recommendations are for nodes of type %s, the first column of the training table", r.users.Name)
+// UsersAmong picks the users out of the trained rows that each query matched.
+func (r *Recommender) UsersAmong(matches [][]int) (users []uint32, err error) {
+	for _, rows := range matches {
+		before := len(users)
+		for _, row := range rows {
+			if row >= r.users.Low && row < r.users.High {
+				users = append(users, uint32(row-r.users.Low))
+			}
+		}
+		if len(users) == before {
+			return nil, fault.BadInput("lists are for nodes of type %s, the first column of the training table", r.users.Name)
+		}
 	}
-	user := uint32(row - r.users.Low)
-	if !r.users.seen(user) {
-		return nil, fault.BadInput("that %s has no vector, since training never reached it", r.users.Name)
-	}
-	err = r.run(ctx, []uint32{user}, top, func(_ int, hits []similar.Hit) error {
-		found = hits
-		return nil
-	})
-	return found, err
+	return users, nil
 }
 
-// ForAll emits the top items of each user with a vector as they are found, in the result's order.
-func (r *Recommender) ForAll(ctx context.Context, top int, emit func(row int, hits []similar.Hit) error) error {
-	return r.run(ctx, where(r.users.size(), r.users.seen), top, emit)
-}
-
-func (r *Recommender) run(ctx context.Context, users []uint32, top int, emit func(row int, hits []similar.Hit) error) error {
-	return r.search(ctx, r.known, users, top, func(user int, hits []similar.Hit) error {
+// Run emits each user's top items as they are found. Rows are those of the result.
+func (r *Recommender) Run(ctx context.Context, users []uint32, emit func(row int, hits []similar.Hit) error) error {
+	return r.search(ctx, r.known, users, r.top, func(user int, hits []similar.Hit) error {
 		for i := range hits {
 			hits[i].Row += r.items.Low
 		}
