@@ -94,11 +94,12 @@ func (g *Graph) Nodes() int {
 
 // TypeOf returns the index of node's type.
 func (g *Graph) TypeOf(node uint32) int {
-	t := 0
-	for node-g.Types[t].First >= g.Types[t].Count {
-		t++
+	// Counting the types that begin at or before node leaves no branch to mispredict.
+	var t uint32
+	for i := 1; i < len(g.Types); i++ {
+		t += (g.Types[i].First - 1 - node) >> 31
 	}
-	return t
+	return int(t)
 }
 
 // Bytes is the size of the graph's arrays.

@@ -135,7 +135,7 @@ func randomTiles(r *rand.Rand, tiles, targets int, pick func(n int) []int) *Tile
 			q.Targets = append(q.Targets, uint32(row))
 			q.Weights = append(q.Weights, [TileCentres]float32(randomFloats(r, TileCentres, 1)))
 		}
-		q.Counts = append(q.Counts, uint32(targets))
+		q.Tiles = append(q.Tiles, Tile{uint32(targets), uint32(len(q.Weights) - targets)})
 	}
 	return q
 }

@@ -14,17 +14,19 @@ const (
 // its targets, which makes it three small matrix products where pair-at-a-time training
 // would wait on memory.
 type Tiles struct {
-	// Centres has TileCentres rows for each tile.
-	Centres []uint32
-	// Counts gives each tile's number of Targets, a positive multiple of TileCentres.
-	Counts  []uint32
-	Targets []uint32
-	// Weights has, for each target, one weight w for each centre. With s the pair's dot
+	Tiles []Tile
+	// Centres has TileCentres rows for each tile, and Targets each tile's Count in turn.
+	Centres, Targets []uint32
+	// Weights has, for a target, one weight w for each centre. With s the pair's dot
 	// product, the pair's loss is |w| ln(1 + exp(-s)) if w > 0, and |w| ln(1 + exp(s)) if not.
 	Weights [][TileCentres]float32
 
 	current tile
 }
+
+// Tile has Count targets, a positive multiple of TileCentres, whose weights begin at
+// Weights[FirstWeight]. Tiles may share weights.
+type Tile struct{ Count, FirstWeight uint32 }
 
 // tile is the arguments of the three tile routines. The assembly reads past the length of
 // centres and targets to prefetch.
@@ -42,18 +44,18 @@ type tile struct {
 // the losses. The matrices must have one Stride, a multiple of Lanes. Row numbers are trusted.
 func (q *Tiles) Train(centres, targets Matrix, rate float32) float64 {
 	mustMatch(centres.Stride == targets.Stride && centres.Stride%Lanes == 0 && centres.Stride > 0)
-	mustMatch(len(q.Centres) == TileCentres*len(q.Counts) && len(q.Weights) == len(q.Targets))
+	mustMatch(len(q.Centres) == TileCentres*len(q.Tiles))
 	q.Centres = append(q.Centres, make([]uint32, centresAhead)...)
 	q.Targets = append(q.Targets, make([]uint32, targetsAhead)...)
 
 	t := &q.current
 	t.centreData, t.targetData, t.width, t.rate = centres.Data, targets.Data, centres.Stride, rate
 	loss, begin := 0.0, 0
-	for i, count := range q.Counts {
-		mustMatch(count > 0 && count%TileCentres == 0)
-		end := begin + int(count)
+	for i, next := range q.Tiles {
+		mustMatch(next.Count > 0 && next.Count%TileCentres == 0)
+		end := begin + int(next.Count)
 		t.centres, t.targets = q.Centres[i*TileCentres:][:TileCentres], q.Targets[begin:end]
-		t.weights = q.Weights[begin:end]
+		t.weights = q.Weights[next.FirstWeight:][:next.Count]
 		if size := TileCentres * len(t.targets); len(t.scores) < size {
 			t.scores = make([]float32, max(size, 256))
 		}
@@ -62,6 +64,6 @@ func (q *Tiles) Train(centres, targets Matrix, rate float32) float64 {
 		active.tileUpdate(t)
 		begin = end
 	}
-	q.Centres, q.Counts, q.Targets, q.Weights = q.Centres[:0], q.Counts[:0], q.Targets[:0], q.Weights[:0]
+	q.Centres, q.Tiles, q.Targets, q.Weights = q.Centres[:0], q.Tiles[:0], q.Targets[:0], q.Weights[:0]
 	return loss
 }

@@ -63,11 +63,29 @@ func (a Alias) Fill(weights []float32) {
 }
 
 // Pick turns 64 random bits into an index.
-func (a Alias) Pick(random uint64) uint32 {
-	index, coin := Split(random, uint32(len(a)))
-	slot := a[index]
-	if coin >= slot.keep {
-		index = slot.other
+func (a Alias) Pick(random uint64) uint32 { return a.choose(Split(random, uint32(len(a)))) }
+
+// A Cursor draws from one slot after another. Each index alone has the table's distribution,
+// and a run of them shares a cache miss.
+type Cursor struct {
+	table Alias
+	slot  uint32
+}
+
+// Cursor starts at a random slot.
+func (a Alias) Cursor(random *Stream) Cursor { return Cursor{a, random.Below(uint32(len(a)))} }
+
+// Next turns 32 random bits into an index.
+func (c *Cursor) Next(coin uint32) uint32 {
+	if c.slot++; c.slot == uint32(len(c.table)) {
+		c.slot = 0
 	}
-	return index
+	return c.table.choose(c.slot, coin)
+}
+
+// choose has no branch, whose misprediction would stop later cache misses overlapping.
+func (a Alias) choose(index, coin uint32) uint32 {
+	slot := a[index]
+	kept := uint32((uint64(coin) - uint64(slot.keep)) >> 32)
+	return slot.other ^ (slot.other^index)&kept
 }

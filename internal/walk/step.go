@@ -2,6 +2,8 @@
 package walk
 
 import (
+	"math"
+
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/rng"
 )
@@ -34,13 +36,43 @@ func (s *Step) Next(node uint32, random uint64) (uint32, bool) {
 	if begin == end {
 		return 0, false
 	}
-	return s.Neighbours[s.edge(begin, end, random)], true
+	return s.Neighbours[pickEdge(s.alias, begin, end, random)], true
 }
 
-func (s *Step) edge(begin, end uint32, random uint64) uint32 {
-	if s.alias != nil {
-		return begin + s.alias[begin:end].Pick(random)
+func pickEdge(alias rng.Alias, begin, end uint32, random uint64) uint32 {
+	if alias != nil {
+		return begin + alias[begin:end].Pick(random)
 	}
 	index, _ := rng.Split(random, end-begin)
 	return begin + index
+}
+
+// deadEnd stands for the neighbour of a node that has none.
+const deadEnd = math.MaxUint32
+
+// advance is Next, in place, for up to interleaved nodes. Its loops are short and their loads
+// independent, so that many cache misses are in flight together.
+func (s *Step) advance(nodes []uint32, stream *rng.Stream) (stuck bool) {
+	var ends [interleaved]uint32
+	begins, closes, first, links := s.Offsets[s.Low:], s.Offsets[s.High:], s.First, len(s.Links)
+	for i, node := range nodes {
+		row := int(node-first) * links
+		nodes[i], ends[i%interleaved] = begins[row], closes[row]
+	}
+	alias, random := s.alias, *stream
+	for i, begin := range nodes {
+		if end := ends[i%interleaved]; begin < end {
+			nodes[i] = pickEdge(alias, begin, end, random.Uint64())
+		} else {
+			nodes[i], stuck = deadEnd, true
+		}
+	}
+	*stream = random
+	neighbours := s.Neighbours
+	for i, edge := range nodes {
+		if int(edge) < len(neighbours) {
+			nodes[i] = neighbours[edge]
+		}
+	}
+	return stuck
 }

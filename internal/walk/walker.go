@@ -10,7 +10,7 @@ import (
 )
 
 // interleaved walks advance together, so that their cache misses overlap.
-const interleaved = 64
+const interleaved = 128
 
 // Walker samples walks of one kind. It is safe for concurrent use.
 type Walker struct {
@@ -58,8 +58,9 @@ func (w *Walker) Starts(node uint32) bool {
 type scratch struct {
 	walks []uint32
 	// lengths is indexed by walk; the others by position among the walks still going.
-	lengths, going, at, begin, end [interleaved]uint32
-	step                           [interleaved]*Step
+	lengths, going, at [interleaved]uint32
+	// byType groups the walks of an unguided step, as indexes of going and at.
+	byType [][]uint8
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -92,37 +93,63 @@ func (w *Walker) Sample(nodes []uint32, keep Filter, batch *model.Batch) {
 	}
 }
 
-// advance splits a step into three loops, each of independent loads.
-func (w *Walker) advance(s *scratch, count int, stream *rng.Stream) {
-	random := *stream
+// advance runs the first count walks from s.at to their ends.
+func (w *Walker) advance(s *scratch, count int, random *rng.Stream) {
+	walks, length := s.walks, w.length
 	for i := range count {
-		s.going[i], s.lengths[i], s.walks[i*w.length] = uint32(i), uint32(w.length), s.at[i]
+		s.going[i], s.lengths[i], walks[i*length] = uint32(i), uint32(length), s.at[i]
 	}
-	for position := 1; position < w.length && count > 0; position++ {
-		step := w.steps[(position-1)%len(w.steps)]
+	for position := 1; position < length && count > 0; position++ {
+		var stuck bool
+		if w.guided {
+			stuck = w.steps[(position-1)%len(w.steps)].advance(s.at[:count], random)
+		} else {
+			stuck = w.advanceByType(s, count, random)
+		}
+		if stuck {
+			count = s.retire(count, position)
+		}
+		going, column := s.going[:count], walks[position:]
 		for i, node := range s.at[:count] {
-			if !w.guided {
-				step = w.steps[w.graph.TypeOf(node)]
-			}
-			s.step[i] = step
-			s.begin[i], s.end[i] = step.Span(node)
-		}
-		alive := 0
-		for i := range count {
-			if s.begin[i] == s.end[i] {
-				s.lengths[s.going[i]] = uint32(position)
-				continue
-			}
-			s.going[alive], s.step[alive], s.begin[alive] = s.going[i], s.step[i], s.step[i].edge(s.begin[i], s.end[i], random.Uint64())
-			alive++
-		}
-		count = alive
-		for i, edge := range s.begin[:count] {
-			node := s.step[i].Neighbours[edge]
-			s.at[i], s.walks[int(s.going[i])*w.length+position] = node, node
+			column[int(going[i])*length] = node
 		}
 	}
-	*stream = random
+}
+
+func (w *Walker) advanceByType(s *scratch, count int, random *rng.Stream) (stuck bool) {
+	s.byType = slices.Grow(s.byType[:0], len(w.steps))[:len(w.steps)]
+	for i, node := range s.at[:count] {
+		t := w.graph.TypeOf(node)
+		s.byType[t] = append(s.byType[t], uint8(i))
+	}
+	var nodes [interleaved]uint32
+	for t, members := range s.byType {
+		if len(members) == 0 {
+			continue
+		}
+		for k, i := range members {
+			nodes[k] = s.at[i]
+		}
+		stuck = w.steps[t].advance(nodes[:len(members)], random) || stuck
+		for k, i := range members {
+			s.at[i] = nodes[k]
+		}
+		s.byType[t] = members[:0]
+	}
+	return stuck
+}
+
+// retire ends, at the given length, the walks that met a dead end, and counts the rest.
+func (s *scratch) retire(count, length int) (left int) {
+	for i, node := range s.at[:count] {
+		if node == deadEnd {
+			s.lengths[s.going[i]] = uint32(length)
+			continue
+		}
+		s.going[left], s.at[left] = s.going[i], node
+		left++
+	}
+	return left
 }
 
 // Filter gives each node's chance of staying in a walk.

@@ -27,17 +27,29 @@ func NewQueue(block *model.Block, centres, targets model.Part) *Queue {
 // Add appends a tile with room for count targets, which the caller must fill. The weights
 // start as zeros. Repeat a row where there are too few centres, and give it no weight.
 func (q *Queue) Add(centres [kernel.TileCentres]uint32, count int) (targets []uint32, weights []Pair) {
-	const group = kernel.TileCentres
+	first := len(q.tiles.Weights)
+	q.tiles.Weights = append(q.tiles.Weights, make([]Pair, padded(count))...)
+	return q.add(&centres, count, first), q.tiles.Weights[first:][:count]
+}
+
+// Repeat is Add for a tile with the count and the weights of the one before, which must
+// still be in the queue.
+func (q *Queue) Repeat(centres [kernel.TileCentres]uint32, count int) (targets []uint32) {
+	return q.add(&centres, count, len(q.tiles.Weights)-padded(count))
+}
+
+func padded(count int) int { return (count + kernel.TileCentres - 1) &^ (kernel.TileCentres - 1) }
+
+func (q *Queue) add(centres *[kernel.TileCentres]uint32, count, firstWeight int) []uint32 {
 	t := &q.tiles
-	begin, padded := len(t.Targets), (count+group-1)/group*group
+	begin, size := len(t.Targets), padded(count)
 	t.Centres = append(t.Centres, centres[0], centres[1], centres[2], centres[3])
-	t.Counts = append(t.Counts, uint32(padded))
-	t.Targets = slices.Grow(t.Targets, padded)[:begin+padded]
-	t.Weights = append(t.Weights, make([]Pair, padded)...)
-	for i := begin + count; i < begin+padded; i++ {
+	t.Tiles = append(t.Tiles, kernel.Tile{Count: uint32(size), FirstWeight: uint32(firstWeight)})
+	t.Targets = slices.Grow(t.Targets, size)[:begin+size]
+	for i := begin + count; i < begin+size; i++ {
 		t.Targets[i] = centres[0]
 	}
-	return t.Targets[begin : begin+count], t.Weights[begin : begin+count]
+	return t.Targets[begin : begin+count]
 }
 
 // Full reports that the queue should be trained, before it outgrows the cache.
@@ -51,11 +63,11 @@ func (q *Queue) AddMass(rate float32) {
 		return
 	}
 	next := 0
-	for tile, count := range q.tiles.Counts {
+	for n, tile := range q.tiles.Tiles {
 		var sums Pair
-		for range count {
+		for _, weights := range q.tiles.Weights[tile.FirstWeight:][:tile.Count] {
 			var total float32
-			for i, weight := range q.tiles.Weights[next] {
+			for i, weight := range weights {
 				weight = max(weight, -weight)
 				sums[i] += weight
 				total += weight
@@ -64,16 +76,12 @@ func (q *Queue) AddMass(rate float32) {
 			next++
 		}
 		for i, sum := range sums {
-			centreMass[q.tiles.Centres[tile*kernel.TileCentres+i]] += rate * sum
+			centreMass[q.tiles.Centres[n*kernel.TileCentres+i]] += rate * sum
 		}
 	}
 }
 
 // Train steps through the queued tiles, empties the queue and returns the sum of the losses.
 func (q *Queue) Train(rate float32) float64 {
-	return q.tiles.Train(withSpare(q.block.Vectors[q.centres]), withSpare(q.block.Vectors[q.targets]), rate)
-}
-
-func withSpare(m kernel.Matrix) kernel.Matrix {
-	return kernel.View(m.Data[:cap(m.Data)], cap(m.Data)/m.Stride, m.Stride)
+	return q.tiles.Train(q.block.Vectors[q.centres], q.block.Vectors[q.targets], rate)
 }

@@ -63,8 +63,6 @@ func roundNoise(block *model.Block, round []*model.Batch, firstNodes []uint32) n
 	return newNoise(counts, firsts)
 }
 
-func (c *class) draw(random uint64) uint32 { return c.first + c.table.Pick(random) }
-
 // classOf has no branch on row, which the processor could not predict.
 func (n *noise) classOf(row uint32) (index uint32) {
 	for i := 1; i < len(n.classes); i++ {

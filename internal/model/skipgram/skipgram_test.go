@@ -52,7 +52,9 @@ func TestTilesSumToThePairwiseLoss(t *testing.T) {
 		for range 1 + random.Below(6) {
 			walk := make([]uint32, 2+random.Below(uint32(3+trial%40)))
 			for i := range walk {
-				walk[i] = random.Below(rows)
+				if walk[i] = random.Below(rows); trial%3 == 0 {
+					walk[i] = walk[i]%10 + 10*uint32(i%2) // types repeat, as under a metapath
+				}
 			}
 			batch.Nodes, batch.Shape = append(batch.Nodes, walk...), append(batch.Shape, uint32(len(walk)))
 			for i, centre := range walk {

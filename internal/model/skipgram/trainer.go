@@ -1,10 +1,13 @@
 package skipgram
 
 import (
+	"slices"
+
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/model/sgns"
+	"github.com/hetvec/hetvec/internal/rng"
 )
 
 const (
@@ -22,6 +25,8 @@ type trainer struct {
 	queue *sgns.Queue
 	noise noise
 	terms float64
+	// afterInner says that the last tile in the queue has the inner weights.
+	afterInner bool
 
 	window    int
 	negatives float32
@@ -35,6 +40,7 @@ type trainer struct {
 	slots     []uint32
 	slotShare []float32
 
+	sources     []source
 	drawn       []uint32
 	classes     []uint32
 	classWeight []sgns.Pair
@@ -79,7 +85,10 @@ type span struct{ begin, end int }
 
 func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 	rows := batch.Nodes
-	t.terms = 0
+	if len(rows) == 0 || len(t.slots) == 0 {
+		return model.Stats{}
+	}
+	t.terms, t.afterInner = 0, false
 	t.drawNegatives(batch)
 	t.classify(rows)
 
@@ -87,19 +96,22 @@ func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 	var walk span
 	lengths := batch.Shape
 	for tile := 0; tile*centres < len(rows); tile++ {
+		first, negatives := tile*centres, t.drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)]
+		if t.repeatTile(rows, first, walk, negatives) {
+			continue
+		}
+		if t.queue.Full() {
+			loss += t.queue.Train(rate)
+		}
 		// A tile runs on into the next walk, so that short walks fill it too.
 		var walks [centres]span
-		first := tile * centres
 		for i := range min(centres, len(rows)-first) {
 			if first+i == walk.end {
 				walk, lengths = span{walk.end, walk.end + int(lengths[0])}, lengths[1:]
 			}
 			walks[i] = walk
 		}
-		t.addTile(rows, first, &walks, t.drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)])
-		if t.queue.Full() {
-			loss += t.queue.Train(rate)
-		}
+		t.addTile(rows, first, &walks, negatives)
 	}
 	loss += t.queue.Train(rate)
 	if t.block.Mass[model.Embedding] != nil {
@@ -108,15 +120,32 @@ func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 	return model.Stats{Tokens: int64(len(rows)), Loss: loss, Terms: t.terms}
 }
 
-// drawNegatives draws for the whole batch at once, so that the table's cache misses overlap.
+// drawNegatives draws for the whole batch at once. The draws of one cursor go to tiles far
+// apart, so that those of any one tile are independent.
 func (t *trainer) drawNegatives(batch *model.Batch) {
-	random, drawn := batch.Random, t.drawn[:0]
-	for left := len(batch.Nodes); left > 0; left -= tilesPerDraw * centres {
+	const drawsPerCursor = 16
+	random, sets := batch.Random, (len(batch.Nodes)-1)/(tilesPerDraw*centres)+1
+	t.sources = t.sources[:0]
+	for range (sets-1)/drawsPerCursor + 1 {
 		for _, class := range t.slots {
-			drawn = append(drawn, t.noise.classes[class].draw(random.Uint64()))
+			c := &t.noise.classes[class]
+			t.sources = append(t.sources, source{c.table.Cursor(&random), c.first})
 		}
 	}
-	batch.Random, t.drawn = random, drawn
+	t.drawn = slices.Grow(t.drawn[:0], sets*len(t.slots))[:sets*len(t.slots)]
+	for part := range slices.Chunk(t.drawn, len(t.sources)) {
+		sources := t.sources[:len(part)]
+		for i := range part {
+			part[i] = sources[i].first + sources[i].Next(uint32(random.Uint64()))
+		}
+	}
+	batch.Random = random
+}
+
+// source yields negatives of the class that begins at row first.
+type source struct {
+	rng.Cursor
+	first uint32
 }
 
 func (t *trainer) classify(rows []uint32) {
@@ -127,6 +156,18 @@ func (t *trainer) classify(rows []uint32) {
 	for _, row := range rows {
 		t.classes = append(t.classes, t.noise.classOf(row))
 	}
+}
+
+// repeatTile queues a tile if it has the weights of the one before, as most do.
+func (t *trainer) repeatTile(rows []uint32, first int, walk span, negatives []uint32) bool {
+	low, high := first-t.window, first+centres+t.window
+	if !t.afterInner || high > walk.end || len(t.classes) > 0 && !slices.Equal(t.classes[low:high], t.classes[low-centres:high-centres]) {
+		return false
+	}
+	targets := t.queue.Repeat([centres]uint32(rows[first:]), high-low+len(negatives))
+	copy(targets[copy(targets, rows[low:high]):], negatives)
+	t.terms += centres * float64(t.innerSum[0])
+	return true
 }
 
 // addTile queues the centres from position first on. walks is empty for any past the end.
@@ -140,7 +181,7 @@ func (t *trainer) addTile(rows []uint32, first int, walks *[centres]span, negati
 	copy(contexts, t.inner[low-(first-t.window):])
 
 	sum := t.innerSum
-	if len(contexts) < len(t.inner) || walks[0] != walks[centres-1] {
+	if t.afterInner = len(contexts) == len(t.inner) && walks[0] == walks[centres-1]; !t.afterInner {
 		sum = cutAtWalkEnds(contexts, low, walks)
 	}
 	t.terms += float64(sum[0] + sum[1] + sum[2] + sum[3])
@@ -160,18 +201,21 @@ func (t *trainer) addTile(rows []uint32, first int, walks *[centres]span, negati
 }
 
 // cutAtWalkEnds zeroes the pairs that are not in one walk, and sums the rest by centre.
-func cutAtWalkEnds(contexts []sgns.Pair, low int, walks *[centres]span) (sum sgns.Pair) {
+func cutAtWalkEnds(contexts []sgns.Pair, low int, walks *[centres]span) sgns.Pair {
 	for i, walk := range walks {
-		var total float32
-		for j := range contexts {
-			if low+j < walk.begin || low+j >= walk.end {
-				contexts[j][i] = 0
-			}
-			total += contexts[j][i]
+		for j := range min(walk.begin-low, len(contexts)) {
+			contexts[j][i] = 0
 		}
-		sum[i] = total
+		for j := max(walk.end-low, 0); j < len(contexts); j++ {
+			contexts[j][i] = 0
+		}
 	}
-	return sum
+	var s0, s1, s2, s3 float32
+	for j := range contexts {
+		w := &contexts[j]
+		s0, s1, s2, s3 = s0+w[0], s1+w[1], s2+w[2], s3+w[3]
+	}
+	return sgns.Pair{s0, s1, s2, s3}
 }
 
 // addMass gives every token the batch's mean weight, which is far cheaper than summing tiles.
