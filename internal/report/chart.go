@@ -87,6 +87,7 @@ func newPlot(xLabel string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.X.Label.Text = xLabel
+	p.Legend.Padding, p.Legend.YOffs = 3, 4
 	p.Legend.TextStyle.Font.Size, p.Legend.TextStyle.Font.Variant = 9, "Sans"
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Color, axis.Tick.Width = ruleColour, 0

@@ -55,7 +55,7 @@ func (t typo) resemblance(text []byte) float32 {
 		}
 	}
 	if bytes.Contains(text, t.text) {
-		return float32(len(t.text)) / float32(len(text))
+		return (1 + float32(len(t.text))/float32(len(text))) / 2
 	}
 	return 0
 }
