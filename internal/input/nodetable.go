@@ -56,7 +56,7 @@ func (t *nodeTable) readHeader(row table.Row, givenType string, valueWords []str
 	}
 	t.id, t.typeColumn = slices.IndexFunc(names, isOneOf(idWords)), slices.IndexFunc(names, isOneOf([]string{"type", "node_type", "ntype"}))
 	stem := typeName(stemOf(t.Path))
-	if named := slices.Index(names, cmp.Or(givenType, stem)); named != absent && named != t.value {
+	if named := slices.Index(names, cmp.Or(givenType, stem)); named != absent && named != t.value && names[named] != splitWord {
 		t.id, t.typeColumn = named, absent
 	} else if t.id == absent {
 		t.typeColumn = absent
