@@ -126,10 +126,16 @@ func (s Search) scale(vector []float32) float32 {
 
 // nextAbove returns the first i, from start on, with scores[i] > floors[i], or len(scores).
 func nextAbove(scores, floors []float32, start int) int {
-	floors = floors[:len(scores)]
-	for i := uint(start); i < uint(len(scores)); i++ {
+	// Nearly every score fails, and this loop rivals the matrix product unless it is unrolled.
+	for ; start+8 <= len(scores); start += 8 {
+		s, f := (*[8]float32)(scores[start:start+8]), (*[8]float32)(floors[start:start+8])
+		if s[0] > f[0] || s[1] > f[1] || s[2] > f[2] || s[3] > f[3] || s[4] > f[4] || s[5] > f[5] || s[6] > f[6] || s[7] > f[7] {
+			break
+		}
+	}
+	for i := start; i < len(scores); i++ {
 		if scores[i] > floors[i] {
-			return int(i)
+			return i
 		}
 	}
 	return len(scores)
