@@ -57,10 +57,14 @@ func (s nameSet) add(b *graph.Builder, t int, node uint32, name []byte) bool {
 	c := s[t]
 	if c == nil {
 		c = &nameColumn{places: make([]uint32, b.IDs(t).Len())}
+		c.arrived.Ends = make([]uint64, 0, len(c.places))
 		s[t] = c
 	}
 	if place := c.places[node]; place != 0 {
 		return bytes.Equal(c.arrived.At(int(place-1)), name)
+	}
+	if text := c.arrived.Bytes; len(text)+len(name) > cap(text) {
+		c.arrived.Bytes = slices.Grow(text, len(text)) // append's small steps would leave several times as much garbage
 	}
 	c.arrived.Append(name)
 	c.places[node] = uint32(c.arrived.Len())

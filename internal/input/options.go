@@ -23,7 +23,8 @@ type Options struct {
 	Encoding string
 	// Names and Features hold entries of the form FILE or TYPE=FILE.
 	Names, Features []string
-	// SkipFeatures leaves out the features that a folder holds, for a model that has no use for them.
+	// SkipFeatures leaves out the features that a folder holds, for a command that has no use for them.
+	// The fingerprint then differs from that of the whole graph.
 	SkipFeatures bool
 	// Logger, if not nil, hears of progress and of what was left out.
 	Logger *slog.Logger
