@@ -28,7 +28,7 @@ degree, where it does not.`,
   hetvec eval link out --train train.tsv --test test.tsv --cosine --negatives 1000`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return tables.open(cmd, args[0], func(r *result.Result, train, test *graph.Graph) error {
+			return tables.open(cmd, args[0], func(r *result.Result, train *graph.Graph, test *ranking.Test) error {
 				report, err := ranking.EvaluateLinks(cmd.Context(), r, train, test, options)
 				if err != nil {
 					return err

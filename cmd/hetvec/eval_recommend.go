@@ -31,7 +31,7 @@ items in, and wants each user's heaviest test items.`,
   hetvec eval recommend out --train train.tsv --test test.tsv --protocol paper --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return tables.open(cmd, args[0], func(r *result.Result, train, test *graph.Graph) error {
+			return tables.open(cmd, args[0], func(r *result.Result, train *graph.Graph, test *ranking.Test) error {
 				report, err := ranking.EvaluateLists(cmd.Context(), r, train, test, protocol, top)
 				if err != nil {
 					return err

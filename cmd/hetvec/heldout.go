@@ -55,7 +55,7 @@ func (f *heldOutFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.relation, "relation", "", "relation to score, if the test table has several")
 }
 
-func (f *heldOutFlags) open(cmd *cobra.Command, dir string, use func(r *result.Result, train, test *graph.Graph) error) error {
+func (f *heldOutFlags) open(cmd *cobra.Command, dir string, use func(r *result.Result, train *graph.Graph, test *ranking.Test) error) error {
 	return f.training.open(cmd, dir, func(r *result.Result, train *graph.Graph) error {
 		test, err := ranking.ReadTest(cmd.Context(), f.test, f.relation, f.training.reading, train)
 		if err != nil {

@@ -31,27 +31,26 @@ type heldOut struct {
 	coverage    Coverage
 }
 
-func newHeldOut(r *result.Result, train, test *graph.Graph) (*heldOut, error) {
-	if len(test.Relations) != 1 {
-		return nil, fault.BadInput("--test must be one edge table, but holds %d relations", len(test.Relations))
-	}
-	relation := test.Relations[0]
-	var err error
-	h := &heldOut{}
-	if h.pairing, err = newPairing(r, test.Types[relation.From].Name, test.Types[relation.To].Name); err != nil {
+// newHeldOut pairs the tables with r. With a positive limit, each user wants only that many
+// of its heaviest test items.
+func newHeldOut(r *result.Result, train *graph.Graph, test *Test, limit int) (h *heldOut, err error) {
+	h = &heldOut{}
+	if h.pairing, err = newPairing(r, test.userType, test.itemType); err != nil {
 		return nil, err
 	}
-	if h.train, err = h.read(train, "training", 0); err != nil {
+	if h.train, err = h.readTraining(train); err != nil {
 		return nil, err
 	}
-	if h.test, err = h.read(test, "test", 0); err != nil {
-		return nil, err
-	}
+	h.test = h.readTest(test, 0)
 	h.testDegrees = h.test.degrees(h.items)
 	h.countCoverage()
 	h.coverage.AlsoInTraining = h.dropTrainingPairs()
 	if h.coverage.AlsoInTraining == h.coverage.Pairs {
 		return nil, fault.BadInput("every test edge is also a training edge; hold edges out with hetvec split")
+	}
+	if limit > 0 {
+		h.test = h.readTest(test, limit)
+		h.dropTrainingPairs()
 	}
 	return h, nil
 }

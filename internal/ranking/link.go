@@ -46,11 +46,11 @@ type LinkComparison struct {
 
 // EvaluateLinks sets each test edge against pairs that replace its second node and are edges
 // of neither graph. Edges with an unseen end are counted and left out.
-func EvaluateLinks(ctx context.Context, r *result.Result, train, test *graph.Graph, options LinkOptions) (*LinkReport, error) {
+func EvaluateLinks(ctx context.Context, r *result.Result, train *graph.Graph, test *Test, options LinkOptions) (*LinkReport, error) {
 	if options.Rivals < 1 || options.Rivals > MaxRivals {
 		return nil, fault.BadInput("--negatives is %d, but must be from 1 to %d", options.Rivals, MaxRivals)
 	}
-	h, err := newHeldOut(r, train, test)
+	h, err := newHeldOut(r, train, test, 0)
 	if err != nil {
 		return nil, err
 	}

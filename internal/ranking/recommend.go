@@ -58,7 +58,7 @@ func NewRecommender(r *result.Result, train *graph.Graph, relation string, top i
 	if err != nil {
 		return nil, err
 	}
-	known, err := p.read(train, "training", 0)
+	known, err := p.readTraining(train)
 	return &Recommender{p, known, top}, err
 }
 

@@ -3,7 +3,6 @@
 package ranking
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -41,10 +40,10 @@ func (s *side) size() int { return len(s.trained) + len(s.strangers) }
 func (s *side) seen(node uint32) bool { return int(node) < len(s.trained) && s.trained[node] }
 
 // number returns the number of each of a table's nodes.
-func (s *side) number(t *graph.Type) []uint32 {
-	numbers := make([]uint32, t.Count)
+func (s *side) number(ids graph.Strings) []uint32 {
+	numbers := make([]uint32, ids.Len())
 	for i := range numbers {
-		id := t.IDs.At(i)
+		id := ids.At(i)
 		row, found := s.index.Find(id)
 		if numbers[i] = uint32(row - s.Low); found {
 			continue
@@ -97,9 +96,8 @@ func (l lists) degrees(s *side) []uint32 {
 	return degrees
 }
 
-// read lists the pairs that any relation of g joins, whichever type its first column has.
-// With a positive limit, each user keeps only that many of the heaviest.
-func (p pairing) read(g *graph.Graph, role string, limit int) (lists, error) {
+// readTraining lists the pairs that any relation of g joins, whichever type its first column has.
+func (p pairing) readTraining(g *graph.Graph) (lists, error) {
 	userType, itemType := findType(g, p.users.Name), findType(g, p.items.Name)
 	var views []graph.Adjacency
 	if userType >= 0 {
@@ -110,38 +108,27 @@ func (p pairing) read(g *graph.Graph, role string, limit int) (lists, error) {
 		}
 	}
 	if len(views) == 0 {
-		return nil, fault.BadInput("the %s tables have no edges between %s and %s", role, p.users.Name, p.items.Name)
+		return nil, fault.BadInput("the training graph has no edges between %s and %s", p.users.Name, p.items.Name)
 	}
 	from, to := &g.Types[userType], &g.Types[itemType]
-	users, items := p.users.number(from), p.items.number(to)
+	users, items := p.users.number(from.IDs), p.items.number(to.IDs)
 	all, store := make(lists, p.users.size()), make([]uint32, 0, len(from.Neighbours))
-	var positions []uint32
 	for i, user := range users {
-		positions = heaviest(positions[:0], views, from.First+uint32(i), limit)
 		begin := len(store)
-		for _, position := range positions {
-			store = append(store, items[from.Neighbours[position]-to.First])
+		for _, view := range views {
+			for _, item := range view.Of(from.First + uint32(i)) {
+				store = append(store, items[item-to.First])
+			}
 		}
-		slices.Sort(store[begin:])
-		all[user] = slices.Clip(slices.Compact(store[begin:]))
+		all[user] = asSet(store[begin:])
 	}
 	return all, nil
 }
 
-// heaviest appends the positions of node's edges, or of its limit heaviest if that is positive.
-func heaviest(positions []uint32, views []graph.Adjacency, node uint32, limit int) []uint32 {
-	for _, view := range views {
-		for position, end := view.Span(node); position < end; position++ {
-			positions = append(positions, position)
-		}
-	}
-	if limit <= 0 || len(positions) <= limit {
-		return positions
-	}
-	if weights := views[0].Weights; weights != nil {
-		slices.SortStableFunc(positions, func(a, b uint32) int { return cmp.Compare(weights[b], weights[a]) })
-	}
-	return positions[:limit]
+// asSet sorts nodes and drops repeats.
+func asSet(nodes []uint32) []uint32 {
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
 }
 
 // findType prefers an exact match to one in another letter case, and returns -1 for neither.
@@ -161,6 +148,5 @@ func (p pairing) excluded(dst []uint32, user uint32, known ...lists) []uint32 {
 	if p.users == p.items {
 		dst = append(dst, user)
 	}
-	slices.Sort(dst)
-	return slices.Compact(dst)
+	return asSet(dst)
 }

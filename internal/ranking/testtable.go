@@ -1,6 +1,7 @@
 package ranking
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,39 +11,94 @@ import (
 	"github.com/hetvec/hetvec/internal/input"
 )
 
-// ReadTest reads a table of held-out edges, or only the named relation of it. Edges within one
-// type are directed if train's are.
-func ReadTest(ctx context.Context, path, relation string, options input.Options, train *graph.Graph) (*graph.Graph, error) {
-	var b graph.Builder
-	var kind *input.Kind
-	var names []string
-	var index, from, to int
+// Test is held-out edges. It is not a graph, since the paper protocol depends on their order.
+type Test struct {
+	userType, itemType string
+	userIDs, itemIDs   graph.Strings
+	rows               []testRow
+}
+
+// testRow indexes the ids of its Test.
+type testRow struct {
+	user, item uint32
+	weight     float32
+}
+
+// ReadTest reads a table of held-out edges, or only the named relation of it. A row of weight
+// zero is no edge. Edges within one type count both ways, unless train's are directed.
+func ReadTest(ctx context.Context, path, relation string, options input.Options, train *graph.Graph) (*Test, error) {
+	var (
+		ids          graph.Builder
+		kinds        []*input.Kind
+		chosen       *input.Kind
+		users, items int
+		rows         []testRow
+	)
 	err := input.ReadEdges(path, options, func(e input.Edge) error {
-		if !slices.Contains(names, e.Relation) {
-			names = append(names, e.Relation)
+		if !slices.Contains(kinds, e.Kind) {
+			kinds = append(kinds, e.Kind)
 		}
-		if relation != "" && e.Relation != relation {
+		switch {
+		case relation != "" && e.Relation != relation:
 			return nil
+		case chosen == nil:
+			chosen, users, items = e.Kind, ids.Type(e.FromType), ids.Type(e.ToType)
+		case chosen != e.Kind:
+			return fault.BadInput("%s:%d: %s follows %s; score one relation at a time, with --relation", path, e.Line, describe(e.Kind), describe(chosen))
 		}
-		if e.Kind != kind {
-			kind, from, to = e.Kind, b.Type(e.FromType), b.Type(e.ToType)
-			index = b.Relation(e.Relation, from, to, from == to && directedWithin(train, e.FromType))
+		if e.Weight > 0 {
+			rows = append(rows, testRow{ids.Node(users, e.From), ids.Node(items, e.To), e.Weight})
 		}
-		b.WeightedEdge(index, b.Node(from, e.From), b.Node(to, e.To), e.Weight)
 		return ctx.Err()
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case len(names) == 0:
-		return nil, fault.BadInput("%s has no edges", path)
-	case kind == nil || relation == "" && len(names) > 1:
-		return nil, fault.BadInput("choose a relation of %s with --relation; it has %s", path, strings.Join(names, ", "))
 	}
-	return b.Build()
+	if len(rows) == 0 {
+		return nil, noTestEdges(path, relation, kinds)
+	}
+	if users == items && !directedWithin(train, chosen.FromType) {
+		for _, row := range rows {
+			rows = append(rows, testRow{row.item, row.user, row.weight})
+		}
+	}
+	return &Test{chosen.FromType, chosen.ToType, ids.IDs(users), ids.IDs(items), rows}, nil
+}
+
+func describe(k *input.Kind) string { return k.Relation + " (" + k.FromType + " to " + k.ToType + ")" }
+
+func noTestEdges(path, relation string, kinds []*input.Kind) error {
+	if relation == "" || len(kinds) == 0 {
+		return fault.BadInput("%s has no edges", path)
+	}
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, describe(kind))
+	}
+	return fault.BadInput("%s has no edges of relation %q; it has %s", path, relation, strings.Join(names, ", "))
 }
 
 func directedWithin(g *graph.Graph, typeName string) bool {
 	t := findType(g, typeName)
 	return slices.ContainsFunc(g.Relations, func(r graph.Relation) bool { return r.From == t && r.To == t && r.Directed })
+}
+
+// readTest lists each user's items. With a positive limit, it keeps only that many of the
+// heaviest rows, and the earlier of equals.
+func (p pairing) readTest(test *Test, limit int) lists {
+	users, items, rows := p.users.number(test.userIDs), p.items.number(test.itemIDs), test.rows
+	if limit > 0 {
+		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b testRow) int { return cmp.Compare(b.weight, a.weight) })
+	}
+	all := make(lists, p.users.size())
+	for _, row := range rows {
+		user, item := users[row.user], items[row.item]
+		if limit == 0 || len(all[user]) < limit && !slices.Contains(all[user], item) {
+			all[user] = append(all[user], item)
+		}
+	}
+	for user := range all {
+		all[user] = asSet(all[user])
+	}
+	return all
 }

@@ -57,24 +57,18 @@ type contest struct {
 }
 
 // EvaluateLists scores each test user's top items, by dot product and by popularity.
-func EvaluateLists(ctx context.Context, r *result.Result, train, test *graph.Graph, protocol string, top int) (*ListReport, error) {
-	h, err := newHeldOut(r, train, test)
+func EvaluateLists(ctx context.Context, r *result.Result, train *graph.Graph, test *Test, protocol string, top int) (*ListReport, error) {
+	newContest, limit := (*heldOut).fullContest, 0
+	if protocol = strings.ToLower(protocol); protocol == Paper {
+		newContest, limit = (*heldOut).paperContest, top
+	} else if protocol != Full {
+		return nil, fault.BadInput("--protocol is %q, but must be %s or %s", protocol, Full, Paper)
+	}
+	h, err := newHeldOut(r, train, test, limit)
 	if err != nil {
 		return nil, err
 	}
-	var c contest
-	switch protocol = strings.ToLower(protocol); protocol {
-	case Full:
-		c = h.fullContest(top)
-	case Paper:
-		if h.test, err = h.read(test, "test", top); err != nil {
-			return nil, err
-		}
-		h.dropTrainingPairs()
-		c = h.paperContest(top)
-	default:
-		return nil, fault.BadInput("--protocol is %q, but must be %s or %s", protocol, Full, Paper)
-	}
+	c := newContest(h, top)
 	if !slices.ContainsFunc(c.users, h.users.seen) {
 		return nil, h.nothingToScore()
 	}

@@ -51,10 +51,10 @@ func unitWork(view graph.Adjacency, passes int) int {
 	return min(max(len(view.Neighbours)*passes/8192, 512), 8192)
 }
 
+// initial leaves the context vectors at zero, as word2vec does.
 func initial(s *config.Settings) [model.Parts]model.Init {
 	if s.BiNE.Objective == config.PaperObjective {
-		positive := model.Init{High: 1, Unit: true}
-		return [model.Parts]model.Init{positive, positive}
+		return [model.Parts]model.Init{model.Embedding: {High: 1, Unit: true}}
 	}
 	spread := float32(0.1 / math.Sqrt(float64(s.Dim)))
 	return [model.Parts]model.Init{model.Embedding: {Low: -spread, High: spread}}

@@ -26,7 +26,7 @@ type objectiveDefaults struct {
 
 var defaults = map[string]objectiveDefaults{
 	config.RankingObjective: {alpha: 0.01, beta: 0.01, gamma: 1, shrink: 1, rate: 0.1, epochs: 50},
-	config.PaperObjective:   {alpha: 0.01, beta: 0.01, gamma: 0.1, shrink: 0, rate: 0.025, epochs: 50},
+	config.PaperObjective:   {alpha: 0.01, beta: 0.01, gamma: 0.1, shrink: 0, rate: 0.025, epochs: 100},
 }
 
 // resolve fills the defaults into s and checks its limits.
