@@ -141,9 +141,12 @@ func TestAwkwardTextSurvives(t *testing.T) {
 		relation := b.Relation("likes", from, to, false)
 		var names graph.Strings
 		for _, id := range resulttest.AwkwardText {
+			if strings.ContainsAny(id, "\r\n") {
+				continue
+			}
 			b.Edge(relation, b.Node(from, []byte(id)), b.Node(to, []byte(id)))
 			b.Edge(relation, b.Node(from, []byte(id)), b.Node(to, []byte("other")))
-			names.Append([]byte("name of " + id))
+			names.Append([]byte("name\nof " + id))
 		}
 		b.SetNames(from, names)
 		g, err := b.Build()
@@ -160,6 +163,14 @@ func TestAwkwardTextSurvives(t *testing.T) {
 				t.Errorf("%v: %q is named %q", types, id, train.Types[0].Names.At(i))
 			}
 		}
+	}
+}
+
+func TestAnIDThatCannotBeWrittenIsRefused(t *testing.T) {
+	g := tangle(t)
+	g.Types[0].IDs.Bytes[0] = '\n'
+	if _, err := Write(t.Context(), g, t.TempDir(), Options{Relation: "plays", Share: 0.5}); !errors.Is(err, fault.ErrBadInput) {
+		t.Errorf("got %v", err)
 	}
 }
 

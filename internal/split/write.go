@@ -5,17 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
-	"github.com/hetvec/hetvec/internal/input"
-	"github.com/hetvec/hetvec/internal/result"
 	"github.com/hetvec/hetvec/internal/whole"
 )
 
@@ -65,6 +61,9 @@ func Write(ctx context.Context, g *graph.Graph, dir string, options Options) (*S
 	options.Relation = g.Relations[relation].Name
 	held, err := choose(g, relation, options.Share, options.Seed)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkIDs(g); err != nil {
 		return nil, err
 	}
 	staging, err := claim(dir)
@@ -135,7 +134,7 @@ func (w *writer) writeAll(relation int, held *holdout, s *Summary) (err error) {
 // writeEdges writes the edges of a relation that keep accepts, if there are any, and counts them.
 func (w *writer) writeEdges(name string, relation int, keep func(edge) bool) (count int64, err error) {
 	r, path := w.g.Relations[relation], filepath.Join(w.dir, name)
-	t := edgeTable{from: &w.g.Types[r.From], to: &w.g.Types[r.To], weighted: r.Weighted}
+	t := edgeTable{relation: r.Name, from: &w.g.Types[r.From], to: &w.g.Types[r.To], weighted: r.Weighted}
 	fill := func(out *bufio.Writer) error {
 		count = 0
 		_, _ = out.WriteString(t.header())
@@ -162,46 +161,6 @@ func (w *writer) writeEdges(name string, relation int, keep func(edge) bool) (co
 	return count, err
 }
 
-// edgeTable lays out the rows of one relation.
-type edgeTable struct {
-	from, to *graph.Type
-	weighted bool
-	// typed puts the types in every row, for a table whose header could pass for an edge.
-	typed bool
-}
-
-func (t *edgeTable) header() string {
-	header := t.from.Name + "\t" + t.to.Name
-	if t.typed {
-		header = "source_type\ttarget_type\tsource\ttarget"
-	}
-	if t.weighted {
-		header += "\tweight"
-	}
-	return header + "\n"
-}
-
-func (t *edgeTable) appendRow(row []byte, e edge) []byte {
-	if t.typed {
-		row = append(append(append(append(row, t.from.Name...), '\t'), t.to.Name...), '\t')
-	}
-	row = append(result.AppendField(row, t.from.IDs.At(int(e.from-t.from.First))), '\t')
-	row = result.AppendField(row, t.to.IDs.At(int(e.to-t.to.First)))
-	if t.weighted {
-		row = strconv.AppendFloat(append(row, '\t'), float64(t.from.Weights[e.position]), 'f', -1, 32)
-	}
-	return append(row, '\n')
-}
-
-// readsBack reports whether the reader takes the header of the table at path as it was meant.
-func (t *edgeTable) readsBack(path string) (understood bool) {
-	_ = input.ReadEdges(path, input.Options{}, func(e input.Edge) error {
-		understood = e.FromType == t.from.Name && e.ToType == t.to.Name && e.Line == 2
-		return io.EOF // the first row is enough
-	})
-	return understood
-}
-
 func (w *writer) writeNames(t *graph.Type) error {
 	if len(t.Names.Bytes) == 0 {
 		return nil
@@ -209,8 +168,8 @@ func (w *writer) writeNames(t *graph.Type) error {
 	return whole.WriteFile(filepath.Join(w.dir, tableName(trainDir+"/names", t.Name)), func(out *bufio.Writer) error {
 		_, _ = out.WriteString(t.Name + "\tname\n")
 		for i := range t.Names.Len() {
-			row := append(result.AppendField(out.AvailableBuffer(), t.IDs.At(i)), '\t')
-			_, _ = out.Write(append(result.AppendField(row, t.Names.At(i)), '\n'))
+			row := append(appendCell(out.AvailableBuffer(), t.IDs.At(i)), '\t')
+			_, _ = out.Write(append(appendCell(row, t.Names.At(i)), '\n'))
 		}
 		return w.ctx.Err()
 	})
