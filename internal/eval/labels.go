@@ -43,10 +43,19 @@ type Coverage struct {
 	Unknown   int `json:"unknown"`
 	Untrained int `json:"untrained"`
 	Ambiguous int `json:"ambiguous"`
+	// UnknownExample shows how the labels spell a node, since a spreadsheet may have turned 7 into 7.0.
+	UnknownExample string `json:"unknown_example,omitempty"`
 }
 
 func (c Coverage) String() string {
-	text := fmt.Sprintf("%s: %d nodes in %d classes; left out %d unknown and %d untrained", c.Type, c.Used, c.Classes, c.Unknown, c.Untrained)
+	return fmt.Sprintf("%s: %d nodes in %d classes; left out %s", c.Type, c.Used, c.Classes, c.leftOut())
+}
+
+func (c Coverage) leftOut() string {
+	text := fmt.Sprintf("%d untrained and %d unknown", c.Untrained, c.Unknown)
+	if c.Unknown > 0 {
+		text += fmt.Sprintf(" (such as %.60q)", c.UnknownExample)
+	}
 	if c.Ambiguous > 0 {
 		text += fmt.Sprintf(", and %d whose name is shared", c.Ambiguous)
 	}
@@ -90,6 +99,7 @@ func matchSet(r *result.Result, set *input.Labels) (*Labelled, error) {
 		switch {
 		case row == unknownRow:
 			l.Unknown++
+			l.UnknownExample = max(l.UnknownExample, set.Nodes[i].Key)
 		case row == ambiguousRow:
 			l.Ambiguous++
 		case !r.Trained(row):
@@ -99,7 +109,7 @@ func matchSet(r *result.Result, set *input.Labels) (*Labelled, error) {
 		}
 	}
 	if len(l.Nodes) == 0 {
-		return nil, fault.BadInput("no labelled %s has a trained vector: %d are not in the result, and %d are untrained", t.Name, l.Unknown, l.Untrained)
+		return nil, fault.BadInput("no labelled %s has a trained vector: there are %s", t.Name, l.leftOut())
 	}
 	slices.SortFunc(l.Nodes, func(a, b LabelledRow) int { return a.Row - b.Row })
 	if l.numberClasses(set.Classes); l.Classes > MaxClasses {

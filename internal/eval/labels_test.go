@@ -56,7 +56,7 @@ func TestUnknownAndUntrainedNodesAreCountedInAnyOrder(t *testing.T) {
 		if err == nil {
 			both[i], err = labelled.Classify(t.Context(), Splits{Repeats: 2})
 		}
-		if want := (Coverage{Type: "author", Used: 39, Classes: 3, Unknown: 2, Untrained: 1}); err != nil || both[i].Coverage != want {
+		if want := (Coverage{Type: "author", Used: 39, Classes: 3, Unknown: 2, Untrained: 1, UnknownExample: "41"}); err != nil || both[i].Coverage != want {
 			t.Fatalf("got %+v, %v", both[i].Coverage, err)
 		}
 		slices.Reverse(rows[1:])
@@ -109,9 +109,9 @@ func TestSeveralLabels(t *testing.T) {
 
 func TestUselessLabelsAreExplained(t *testing.T) {
 	for want, rows := range map[string][]string{
-		"it has author":           {"movie,label", "1,a"},
-		"1 are not in the result": {"author,label", "99,a", "0,b"},
-		"nothing to tell apart":   {"author,label", "1,a", "2,a", "0,b"},
+		"it has author":             {"movie,label", "1,a"},
+		`1 unknown (such as "7.0")`: {"author,label", "7.0,a", "0,b"},
+		"nothing to tell apart":     {"author,label", "1,a", "2,a", "0,b"},
 	} {
 		labelled, err := matchTable(t, rows)
 		if err == nil {
