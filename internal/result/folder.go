@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/whole"
 )
 
 // FormatVersion is the version of the folder that Write leaves.
@@ -43,7 +43,7 @@ func RefuseOwnFile(dir, path string) error {
 // commit makes the staged result the current one.
 func commit(dir string) error {
 	staging := filepath.Join(dir, stagingDir)
-	if err := syncDir(staging); err != nil {
+	if err := whole.SyncDir(staging); err != nil {
 		return err
 	}
 	if err := os.Rename(staging, filepath.Join(dir, pendingDir)); err != nil {
@@ -72,7 +72,7 @@ func installPending(dir string) error {
 
 func installSteps(dir string, run *Run) []func() error {
 	pending := filepath.Join(dir, pendingDir)
-	sync := func() error { return syncDir(dir) }
+	sync := func() error { return whole.SyncDir(dir) }
 	remove := func(name string) func() error {
 		return func() error { return os.Remove(filepath.Join(dir, name)) }
 	}
@@ -97,15 +97,4 @@ func openCurrent(dir, name string) (*os.File, error) {
 		return os.Open(filepath.Join(dir, name))
 	}
 	return file, err
-}
-
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" { // which cannot flush a directory
-		return nil
-	}
-	file, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
 }

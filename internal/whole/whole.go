@@ -8,9 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/hetvec/hetvec/internal/fault"
 )
+
+// TemporaryPrefix begins the name of a file that is still being written.
+const TemporaryPrefix = ".hetvec-"
 
 // WriteFile puts what fill writes at path, making its folder if need be. A file that is there
 // stays until the new one is complete. A pipe or device is written directly.
@@ -53,7 +57,7 @@ func Beside(path string) (target, temporary string, err error) {
 	if err != nil {
 		return "", "", fault.BadInput("cannot write %s: %w", path, err)
 	}
-	return target, filepath.Join(filepath.Dir(target), ".hetvec-"+rand.Text()), nil
+	return target, filepath.Join(filepath.Dir(target), TemporaryPrefix+rand.Text()), nil
 }
 
 func write(path string, flags int, fill func(*os.File) error) error {
@@ -70,4 +74,16 @@ func buffered(file *os.File, fill func(w *bufio.Writer) error) error {
 		return err
 	}
 	return w.Flush()
+}
+
+// SyncDir makes the renames in dir survive a loss of power.
+func SyncDir(dir string) error {
+	if runtime.GOOS == "windows" { // which cannot flush a directory
+		return nil
+	}
+	file, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
