@@ -21,12 +21,13 @@ type Plan struct {
 	seed   rng.Stream
 	starts []uint32
 	bounds []uint32
+	partOf []uint16
 }
 
 // NewPlan plans stage number index of m, with the start nodes in a seeded random order.
 func NewPlan(m *model.Model, index int) *Plan {
 	stage := m.Stages[index]
-	p := &Plan{Stage: stage, seed: rng.New(m.Layout.Seed, uint64(index)), bounds: []uint32{0}}
+	p := &Plan{Stage: stage, seed: rng.New(m.Layout.Seed, uint64(index))}
 	for node := range uint32(m.Layout.Nodes) {
 		if work := stage.Work(node); work > 0 {
 			p.starts = append(p.starts, node)
@@ -35,14 +36,19 @@ func NewPlan(m *model.Model, index int) *Plan {
 	}
 	order := p.seed
 	rand.New(&order).Shuffle(len(p.starts), func(i, j int) { p.starts[i], p.starts[j] = p.starts[j], p.starts[i] })
+	p.cut()
+	return p
+}
 
-	unitWork, filled := max(float64(stage.UnitWork), p.Work/maxUnits), 0.0
+// cut divides the start nodes, in their present order, into chunks.
+func (p *Plan) cut() {
+	p.bounds = []uint32{0}
+	unitWork, filled := max(float64(p.Stage.UnitWork), p.Work/maxUnits), 0.0
 	for i, node := range p.starts {
-		if filled += float64(stage.Work(node)); filled >= unitWork || i == len(p.starts)-1 {
+		if filled += float64(p.Stage.Work(node)); filled >= unitWork || i == len(p.starts)-1 {
 			p.bounds, filled = append(p.bounds, uint32(i+1)), 0
 		}
 	}
-	return p
 }
 
 // Chunks is the number of units in a pass.
