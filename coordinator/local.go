@@ -3,115 +3,91 @@ package coordinator
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
-	"github.com/hetvec/hetvec/internal/result"
+	"github.com/hetvec/hetvec/paramserver"
 	"github.com/hetvec/hetvec/partition"
 )
 
-// local trains the whole table in place, on all threads and without locks (Hogwild).
+// local is the engine of one machine: a single shard, trained in place on all threads and
+// without locks (Hogwild).
 type local struct {
-	job     *Job
-	model   *model.Model
-	table   *model.Block
-	trained []atomic.Uint32
-	tally   *tally
+	*paramserver.Shard
+	training *training
+	// trainers are kept across checkpoints, because binding can be costly.
+	bound    *model.Stage
+	trainers []model.Trainer
 }
 
-func trainLocal(ctx context.Context, job *Job, m *model.Model) (*result.Run, error) {
-	if err := checkMemory(job, m.Layout); err != nil {
-		return nil, err
-	}
-	table, err := model.NewBlock(m.Layout, m.Layout.Nodes)
-	if err != nil {
-		return nil, err
-	}
-	defer table.Free()
-
-	run := &result.Run{Settings: job.Settings, Graph: job.Graph.Fingerprint(), Threads: job.Threads}
-	l := &local{job, m, table, make([]atomic.Uint32, m.Layout.Nodes/32+1), newTally(run, job.OnProgress)}
-	l.initialise()
-	for stage := range m.Stages {
-		if err := l.trainStage(ctx, partition.NewPlan(m, stage)); err != nil {
-			return nil, err
-		}
-	}
-	return run, result.Write(job.Out, job.Graph, run, l.readRows)
+func (t *training) onThisMachine(ctx context.Context) error {
+	l := &local{training: t}
+	defer l.free()
+	return t.drive(ctx, l, ctx.Err)
 }
 
-func (l *local) initialise() {
-	layout := l.model.Layout
-	var group sync.WaitGroup
-	for thread := range l.job.Threads {
-		group.Go(func() {
-			for part := range model.Parts {
-				for node := layout.Nodes * thread / l.job.Threads; node < layout.Nodes*(thread+1)/l.job.Threads; node++ {
-					layout.InitRow(part, uint32(node), l.table.Vectors[part].Row(node))
-				}
-			}
-		})
-	}
-	group.Wait()
-	if l.model.InitDense != nil {
-		l.model.InitDense(l.table.Dense)
+func (l *local) free() {
+	if l.Shard != nil {
+		l.Free()
 	}
 }
 
-func (l *local) trainStage(ctx context.Context, plan *partition.Plan) error {
-	units := plan.Units()
-	l.tally.beginStage(plan.Stage.Name, units, 0)
-	var next atomic.Int64
-	var tallying sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	for _, train := range plan.Stage.Bind(l.table, nil, l.job.Threads) {
-		group.Go(func() error {
-			var batch model.Batch
-			for ctx.Err() == nil {
-				unit := int(next.Add(1) - 1)
-				if unit >= units {
-					return nil
-				}
-				plan.Sample(unit, &batch)
-				l.markTrained(batch.Nodes)
-				stats := train(&batch, plan.Stage.Rate(float64(unit)/float64(units)))
-				tallying.Lock()
-				err := l.tally.add(1, stats)
-				tallying.Unlock()
-				if err != nil {
-					return err
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
+func (l *local) Reset() (err error) {
+	l.free()
+	l.Shard, err = paramserver.NewShard(l.training.model.Layout, partition.Shard{Count: 1})
+	return err
 }
 
-// markTrained reads before it writes, so that threads share these cache lines.
-func (l *local) markTrained(nodes []uint32) {
-	for _, node := range nodes {
-		if !l.isTrained(node) {
-			l.trained[node/32].Or(1 << (node % 32))
-		}
-	}
+func (l *local) Save(job, generation string) ([]paramserver.File, error) {
+	file, err := l.Shard.Save(l.training.folder.dir, job, generation)
+	return []paramserver.File{file}, err
 }
 
-func (l *local) isTrained(node uint32) bool { return l.trained[node/32].Load()>>(node%32)&1 != 0 }
+// Prune has nothing to do: the files are in the folder, which prunes itself.
+func (l *local) Prune(string, []string) error { return nil }
 
-func (l *local) readRows(part model.Part, first uint32, dst kernel.Matrix) error {
-	if part == model.Embedding {
-		part = l.model.Output
-	}
-	for i := range dst.Rows {
-		if node := first + uint32(i); l.isTrained(node) {
-			copy(dst.Row(i), l.table.Vectors[part].Row(int(node)))
-		} else {
-			clear(dst.Row(i))
+func (l *local) restore(files []paramserver.File) error {
+	for _, file := range files {
+		if err := file.Restore(l.training.folder.dir, l); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (l *local) train(pause context.Context, stage int, todo *backlog) error {
+	plan, tally := l.training.plans[stage], l.training.tally
+	if l.bound != plan.Stage {
+		l.bound, l.trainers = plan.Stage, plan.Stage.Bind(l.Block, nil, l.training.job.Threads)
+	}
+	var mutex sync.Mutex
+	group, pause := errgroup.WithContext(pause)
+	for _, train := range l.trainers {
+		group.Go(func() (err error) {
+			var batch model.Batch
+			var stats model.Stats
+			// Each thread trains at least one unit, however often checkpoints are due.
+			for unit := []uint32(nil); ; {
+				mutex.Lock()
+				if len(unit) > 0 {
+					err = tally.add(1, stats)
+				}
+				rate := plan.Stage.Rate(todo.progress())
+				if stop := len(unit) > 0 && (err != nil || pause.Err() != nil); stop {
+					unit = nil
+				} else {
+					unit = todo.take(unit[:0], 0, 1)
+				}
+				mutex.Unlock()
+				if len(unit) == 0 {
+					return err
+				}
+				plan.Sample(int(unit[0]), &batch)
+				l.MarkTrained(batch.Nodes)
+				stats = train(&batch, rate)
+			}
+		})
+	}
+	return group.Wait()
 }

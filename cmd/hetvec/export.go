@@ -1,18 +1,23 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hetvec/hetvec/coordinator"
 	"github.com/hetvec/hetvec/internal/export"
 	"github.com/hetvec/hetvec/internal/result"
 )
 
 func init() {
 	var format, out string
-	var types []string
+	var types, shardDirs []string
 	cmd := &cobra.Command{
 		Use:   "export DIR --format FORMAT --out PATH",
 		Short: "Write vectors in another tool's format",
@@ -23,12 +28,18 @@ func init() {
   parquet                    columns type, id, name, vector
   projector                  a folder for tensorboard --logdir
 
-Nodes that training never reached are left out. The output appears whole or not at all.`,
+Nodes that training never reached are left out. The output appears whole or not at all.
+If DIR holds an unfinished job, its last checkpoint is exported.`,
 		Example: `  hetvec export out --format word2vec-binary --out vectors.bin
   hetvec export out --format parquet --type author --out authors.parquet`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := openExportSource(args[0])
+			dir, cleanUp, err := exportSource(args[0], shardDirs)
+			defer cleanUp()
+			if err != nil {
+				return err
+			}
+			r, err := result.Open(dir)
 			if err != nil {
 				return err
 			}
@@ -50,10 +61,21 @@ Nodes that training never reached are left out. The output appears whole or not 
 	cmd.Flags().StringVar(&format, "format", "", strings.Join(export.Formats, ", "))
 	cmd.Flags().StringVar(&out, "out", "", "`path` to write")
 	cmd.Flags().StringSliceVar(&types, "type", nil, "node types to export (default all)")
+	cmd.Flags().StringArrayVar(&shardDirs, "checkpoint-dir", nil, "a parameter server's `folder`, to export an unfinished cluster job; repeat for several")
 	cobra.CheckErr(cmd.MarkFlagRequired("format"))
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp)))
 	rootCommand.AddCommand(cmd)
 }
 
-func openExportSource(dir string) (*result.Result, error) { return result.Open(dir) }
+// exportSource returns dir, or a temporary result made of its checkpoint if it has no other.
+func exportSource(dir string, shardDirs []string) (source string, cleanUp func(), err error) {
+	if _, err := result.ReadRun(dir); !errors.Is(err, fs.ErrNotExist) || !coordinator.HasCheckpoint(dir) {
+		return dir, func() {}, nil
+	}
+	slog.Info("the job is unfinished, so its last checkpoint is exported")
+	if source, err = os.MkdirTemp("", "hetvec-export-"); err == nil {
+		err = coordinator.WriteCheckpointResult(dir, shardDirs, source)
+	}
+	return source, func() { _ = os.RemoveAll(source) }, err
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -10,44 +11,91 @@ import (
 
 	"github.com/hetvec/hetvec/coordinator"
 	"github.com/hetvec/hetvec/internal/config"
+	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/input"
 	"github.com/hetvec/hetvec/internal/result"
+	"github.com/hetvec/hetvec/metrics"
 )
 
 func init() {
-	var job coordinator.Job
-	var reading input.Options
+	var flags jobFlags
 	cmd := &cobra.Command{
 		Use:   "train GRAPH... --out DIR",
 		Short: "Train embeddings on this machine",
-		Long:  "Train a vector for every node of GRAPH, which is edge tables or a folder of them, and write them to DIR.",
+		Long: `Train a vector for every node of GRAPH, which is edge tables or a folder of them, and write them to DIR.
+
+An unfinished run goes on from its last checkpoint when the same command is run again.
+With --workers or --servers, the roles of a cluster run as local processes.`,
 		Example: `  hetvec train graph/ --out result
-  hetvec train author_paper.tsv paper_venue.tsv --out result --metapath author-paper-venue-paper-author`,
-		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, paths []string) (err error) {
-			job.Logger = slog.Default()
-			job.OnProgress = showProgress(job.Logger)
-			if job.Graph, err = input.Load(cmd.Context(), paths, reading); err != nil {
-				return err
+  hetvec train author_paper.tsv paper_venue.tsv --out result --metapath author-paper-venue-paper-author
+  hetvec train graph/ --out result --workers 4 --servers 2`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if flags.cluster.Workers > 0 || flags.cluster.Servers > 0 {
+				flags.job.Cluster, flags.cluster.Launch = &flags.cluster, flags.launchProcess
 			}
-			run, err := coordinator.Train(cmd.Context(), job)
-			if err != nil {
-				return err
-			}
-			return printResult(cmd, run, func(w io.Writer) { printRun(w, run, job.Out) })
+			return flags.train(cmd, paths)
 		},
 	}
+	flags.add(cmd)
+	cmd.Flags().Var(config.Positive(&flags.job.Threads), "threads", "training threads, of each worker if there are workers (default: share out all cores)")
+	cmd.Flags().Var((*byteSize)(&flags.job.MemoryLimit), "memory", "memory that training may use, such as 8GiB (default all)")
+	cmd.Flags().Var((*byteSize)(&flags.cluster.WorkerMemory), "worker-memory", workerMemoryHelp)
+	rootCommand.AddCommand(cmd)
+}
+
+// jobFlags is what train and coordinator have in common.
+type jobFlags struct {
+	observation
+	job     coordinator.Job
+	cluster coordinator.Cluster
+	paths   []string
+	reading input.Options
+}
+
+func (f *jobFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&job.Out, "out", "", "result `folder`")
+	flags.StringVar(&f.job.Out, "out", "", "result `folder`")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
-	job.Settings.AddFlags(flags)
-	reading.AddFlags(flags)
-	flags.Var(config.Positive(&job.Threads), "threads", "training threads (default all cores)")
-	flags.Var((*byteSize)(&job.MemoryLimit), "memory", "memory that training may use, such as 8GiB (default all)")
+	flags.StringArrayVar(&f.paths, "graph", nil, "GRAPH, for a job file or the environment")
+	f.job.Settings.AddFlags(flags)
+	f.reading.AddFlags(flags)
+	flags.BoolVar(&f.job.Overwrite, "overwrite", false, "start afresh, whatever the result folder holds")
+	flags.DurationVar(&f.job.CheckpointEvery, "checkpoint-every", coordinator.DefaultCheckpointEvery, "training time between checkpoints")
+
+	flags.Var(config.Positive(&f.cluster.Workers), "workers", "workers to begin with (default 1 in a cluster)")
+	flags.Var(config.Positive(&f.cluster.Servers), "servers", "parameter servers (default 1 in a cluster)")
+	flags.StringVar(&f.cluster.Partition, "partition", "hash", "how start nodes are divided among workers: hash or locality")
+	flags.Var(config.Positive(&f.cluster.RoundTokens), "round-tokens", "tokens that a worker trains between two exchanges of rows (default: by the size of the job)")
+	flags.BoolVar(&f.cluster.Exact, "float32", false, "send rows as float32 instead of int8")
+	addTimeoutFlags(flags, &f.cluster.Network)
+	f.observation.add(flags)
 	addJobFileFlag(cmd)
 	addJSONFlag(cmd)
-	rootCommand.AddCommand(cmd)
+}
+
+func (f *jobFlags) train(cmd *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		paths = f.paths
+	}
+	if len(paths) == 0 {
+		return fault.BadInput("name the graph to train on\nSee '%s --help'.", cmd.CommandPath())
+	}
+	return f.observe(cmd.Context(), func(logger *slog.Logger, registry *metrics.Registry) (err error) {
+		job := f.job
+		job.Logger, job.Metrics, job.OnProgress = logger, registry, showProgress(logger)
+		if job.Graph, err = input.Load(cmd.Context(), paths, f.reading); err != nil {
+			if job.Cluster != nil && job.Cluster.Launch == nil && errors.Is(err, fault.ErrBadInput) {
+				_ = job.Cluster.Dismiss(cmd.Context(), err) // members that are not told give up in time
+			}
+			return err
+		}
+		run, err := coordinator.Train(cmd.Context(), job)
+		if err != nil {
+			return err
+		}
+		return printResult(cmd, run, func(w io.Writer) { printRun(w, run, job.Out) })
+	})
 }
 
 func printRun(w io.Writer, run *result.Run, dir string) {
