@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
 )
@@ -79,13 +80,13 @@ type edge struct {
 
 // newBipartite adds up the weights of a repeated pair.
 func newBipartite(nodes int, views [sides]graph.Adjacency) *bipartite {
-	b := &bipartite{offsets: make([]int, nodes+1)}
+	b := &bipartite{offsets: alloc.Slice[int](nodes+1, nodes+1)}
 	b.userRange.first, b.userRange.count = views[users].First, views[users].Count
 	ends := 0
 	for node := range views[users].Count {
 		ends += 2 * views[users].Degree(views[users].First+node)
 	}
-	b.neighbours, b.weights = make([]uint32, 0, ends), make([]float32, 0, ends)
+	b.neighbours, b.weights = alloc.Slice[uint32](0, ends), make([]float32, 0, ends)
 	var edges []edge
 	for node := range uint32(nodes) {
 		side := b.side(node)

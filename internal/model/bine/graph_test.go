@@ -81,17 +81,20 @@ func TestWalkCountsFollowCentrality(t *testing.T) {
 
 func wantSteps(t *testing.T, s *stepper, from uint32, want map[uint32]float64) {
 	t.Helper()
-	const draws = 40_000
+	const draws = 20_000
 	random, got, total := rng.New(1), map[uint32]float64{}, 0.0
 	for range draws {
-		got[s.next(from, &random)]++
+		pair := []uint32{from, from}
+		s.advance(pair, &random)
+		got[pair[0]] += 0.5
+		got[pair[1]] += 0.5
 	}
 	for _, weight := range want {
 		total += weight
 	}
 	for node := range uint32(s.nodes()) {
 		share := want[node] / total
-		if math.Abs(got[node]/draws-share) > 5*math.Sqrt(share*(1-share)/draws) {
+		if math.Abs(got[node]/draws-share) > 5*math.Sqrt(share*(1-share)/(2*draws)) {
 			t.Errorf("from %d to %d: share %v, want %v", from, node, got[node]/draws, share)
 		}
 	}

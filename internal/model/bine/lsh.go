@@ -3,6 +3,7 @@ package bine
 import (
 	"math"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/rng"
 )
 
@@ -23,7 +24,7 @@ func hashBuckets(b *bipartite, seed uint64) []buckets {
 	for band := range multipliers {
 		multipliers[band] = random.Uint64() | 1
 	}
-	all := make([]buckets, b.nodes())
+	all := alloc.Slice[buckets](b.nodes(), b.nodes())
 	for _, members := range b.members {
 		for _, node := range members {
 			neighbours, _ := b.edgesOf(node)
@@ -50,13 +51,10 @@ func minHash(set []uint32, salt uint64, multipliers *[bands]uint64) (hashed buck
 	return hashed
 }
 
-// shares reports whether two nodes have the same bucket in any band.
+// shares reports whether two nodes have the same bucket in any band. Subtracting 1 from
+// every band sets a high bit that was clear only if some band was zero.
 func (b *buckets) shares(other *buckets) bool {
 	const lowBits, highBits = 0x0001_0001_0001_0001, 0x8000_8000_8000_8000
-	var zeroLanes uint64
-	for i := range b {
-		difference := b[i] ^ other[i]
-		zeroLanes |= (difference - lowBits) &^ difference
-	}
-	return zeroLanes&highBits != 0
+	w, x, y, z := b[0]^other[0], b[1]^other[1], b[2]^other[2], b[3]^other[3]
+	return ((w-lowBits)&^w|(x-lowBits)&^x|(y-lowBits)&^y|(z-lowBits)&^z)&highBits != 0
 }

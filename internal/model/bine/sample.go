@@ -1,6 +1,8 @@
 package bine
 
 import (
+	"slices"
+
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/rng"
@@ -40,12 +42,14 @@ func (c *corpus) sampleWalks(side int, nodes []uint32, batch *model.Batch) {
 		for range int(c.walks[start] + batch.Random.Float32()) {
 			// A walk that stops at once has no pair to learn from.
 			if length := c.walkLength(&batch.Random); length > 1 {
-				batch.Nodes = c.walk(batch.Nodes, start, length, &batch.Random)
+				batch.Nodes = append(batch.Nodes, make([]uint32, length)...)
+				batch.Nodes[len(batch.Nodes)-length] = start
 				batch.Shape = append(batch.Shape, uint32(len(batch.Nodes)-first))
 				batch.Shape[header]++
 			}
 		}
 	}
+	c.walk(batch.Nodes[first:], batch.Shape[header+1:], &batch.Random)
 	c.drawNegatives(side, c.frequencies[side], tiles(len(batch.Nodes)-first)*sharedNegatives(c.walkNegatives), batch)
 }
 
@@ -57,13 +61,28 @@ func (c *corpus) walkLength(random *rng.Stream) int {
 	return length
 }
 
-func (c *corpus) walk(tokens []uint32, node uint32, length int, random *rng.Stream) []uint32 {
-	tokens = append(tokens, node)
-	for range length - 1 {
-		node = c.steps.next(node, random)
-		tokens = append(tokens, node)
+// walk fills in the walks that end at ends, whose first tokens are set. When one is done, the
+// next takes over its lane.
+func (c *corpus) walk(tokens, ends []uint32, random *rng.Stream) {
+	var nodes [interleaved]uint32
+	var left [interleaved]span
+	lanes, begin := 0, 0
+	for lanes > 0 || len(ends) > 0 {
+		for ; lanes < interleaved && len(ends) > 0; lanes++ {
+			nodes[lanes], left[lanes] = tokens[begin], span{begin + 1, int(ends[0])}
+			begin, ends = int(ends[0]), ends[1:]
+		}
+		c.steps.advance(nodes[:lanes], random)
+		going := 0
+		for lane, rest := range left[:lanes] {
+			tokens[rest.low] = nodes[lane]
+			nodes[going], left[going] = nodes[lane], span{rest.low + 1, rest.high}
+			if rest.low+1 < rest.high {
+				going++
+			}
+		}
+		lanes = going
 	}
-	return tokens
 }
 
 // sampleEdges takes every edge of the users among nodes once, in random order.
@@ -88,12 +107,18 @@ func (c *corpus) sampleEdges(nodes []uint32, batch *model.Batch) {
 
 // drawNegatives appends nodes of a side, drawn by table, or evenly if it is nil.
 func (c *corpus) drawNegatives(side int, table rng.Alias, count int, batch *model.Batch) {
-	members := c.members[side]
-	for range count {
+	first := len(batch.Nodes)
+	batch.Nodes = slices.Grow(batch.Nodes, count)[:first+count]
+	members, drawn, random := c.members[side], batch.Nodes[first:], batch.Random
+	for i := range drawn {
 		if table == nil {
-			batch.Nodes = append(batch.Nodes, members[batch.Random.Below(uint32(len(members)))])
+			drawn[i] = random.Below(uint32(len(members)))
 		} else {
-			batch.Nodes = append(batch.Nodes, members[table.Pick(batch.Random.Uint64())])
+			drawn[i] = table.Pick(random.Uint64())
 		}
+	}
+	batch.Random = random
+	for i, index := range drawn {
+		drawn[i] = members[index]
 	}
 }

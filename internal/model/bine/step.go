@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/rng"
 )
 
@@ -31,9 +32,9 @@ type heaviestEdge struct {
 func newStepper(b *bipartite) *stepper {
 	s := &stepper{
 		bipartite: b,
-		outward:   make(rng.Alias, len(b.neighbours)),
-		lighter:   make(rng.Alias, len(b.neighbours)),
-		heaviest:  make([]heaviestEdge, b.nodes()),
+		outward:   alloc.Slice[rng.AliasSlot](len(b.neighbours), len(b.neighbours)),
+		lighter:   alloc.Slice[rng.AliasSlot](len(b.neighbours), len(b.neighbours)),
+		heaviest:  alloc.Slice[heaviestEdge](b.nodes(), b.nodes()),
 		stranded:  make([]bool, b.nodes()),
 	}
 	totals := make([]weightTotals, b.nodes())
@@ -100,25 +101,49 @@ func (s *stepper) table(all rng.Alias, node uint32) rng.Alias {
 	return all[s.offsets[node]:s.offsets[node+1]]
 }
 
-func (s *stepper) pick(all rng.Alias, node uint32, random *rng.Stream) uint32 {
-	return s.neighbours[s.offsets[node]+int(s.table(all, node).Pick(random.Uint64()))]
+// interleaved is how many walks step together, so that their cache misses overlap.
+const interleaved = 128
+
+// advance takes one step, in place, from each of up to interleaved nodes. None may be
+// stranded, and a step never reaches one that is.
+func (s *stepper) advance(nodes []uint32, random *rng.Stream) {
+	var viaStore, endStore [interleaved]uint32
+	var heaviest [interleaved]heaviestEdge
+	vias, ends := viaStore[:len(nodes)], endStore[:len(nodes)]
+	s.pick(s.outward, nodes, vias, random)
+	s.pick(s.lighter, vias, ends, random)
+	for i, via := range vias {
+		heaviest[i] = s.heaviest[via]
+	}
+	for i, from := range nodes {
+		// Any edge but the heaviest holds at most half the weight, so this takes at most two
+		// draws on average, whatever the weights.
+		for heaviest[i].to != from {
+			if uint32(random.Uint64()) <= heaviest[i].share {
+				ends[i] = heaviest[i].to
+			}
+			if ends[i] != from {
+				break
+			}
+			ends[i] = s.neighbours[s.offsets[vias[i]]+int(s.table(s.lighter, vias[i]).Pick(random.Uint64()))]
+		}
+		nodes[i] = ends[i]
+	}
 }
 
-// next takes one step from a node that is not stranded. A step never reaches one that is.
-func (s *stepper) next(from uint32, random *rng.Stream) uint32 {
-	via := s.pick(s.outward, from, random)
-	heaviest := s.heaviest[via]
-	if heaviest.to == from {
-		return s.pick(s.lighter, via, random)
+// pick draws a neighbour of each node by its table in all. Its loops are short and their loads
+// independent.
+func (s *stepper) pick(all rng.Alias, nodes, picked []uint32, stream *rng.Stream) {
+	var begins, ends [interleaved]int
+	for i, node := range nodes {
+		begins[i], ends[i] = s.offsets[node], s.offsets[node+1]
 	}
-	// Any edge but the heaviest holds at most half the weight, so this takes two draws at most
-	// on average, whatever the weights.
-	for {
-		if uint32(random.Uint64()) <= heaviest.share {
-			return heaviest.to
-		}
-		if to := s.pick(s.lighter, via, random); to != from {
-			return to
-		}
+	random := *stream
+	for i := range nodes {
+		begins[i] += int(all[begins[i]:ends[i]].Pick(random.Uint64()))
+	}
+	*stream = random
+	for i := range nodes {
+		picked[i] = s.neighbours[begins[i]]
 	}
 }

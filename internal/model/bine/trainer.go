@@ -1,6 +1,8 @@
 package bine
 
 import (
+	"slices"
+
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/model/sgns"
@@ -14,6 +16,8 @@ type trainer struct {
 
 	rate  float32
 	stats model.Stats
+	// hashed runs beside the rows of the walks in hand. It is empty without LSH.
+	hashed []buckets
 }
 
 func newTrainer(c *corpus, block *model.Block) *trainer {
@@ -40,8 +44,10 @@ func (t *trainer) flush(queue *sgns.Queue) {
 	t.stats.Loss += queue.Train(t.rate)
 }
 
-// span is the tokens [low, high).
+// span is the positions [low, high) in a section of a batch.
 type span struct{ low, high int }
+
+func (s span) size() int { return s.high - s.low }
 
 // trainWalks trains the section at the start of rows, and returns what follows it. Walks are
 // short, so a tile may hold the end of one and the start of the next.
@@ -49,70 +55,84 @@ func (t *trainer) trainWalks(rows, ends []uint32, factor float32) []uint32 {
 	if len(ends) == 0 {
 		return rows
 	}
-	tokens, rest := rows[:ends[len(ends)-1]], rows[ends[len(ends)-1]:]
-	shared, walk := sharedNegatives(t.walkNegatives), span{}
-	for first := 0; first < len(tokens); first += kernel.TileCentres {
+	tokens, shared, walk := int(ends[len(ends)-1]), sharedNegatives(t.walkNegatives), span{}
+	rows, rest := rows[:tokens+tiles(tokens)*shared], rows[tokens+tiles(tokens)*shared:]
+	t.gatherBuckets(rows)
+	for tile := range tiles(tokens) {
 		var windows [kernel.TileCentres]span
-		count := min(kernel.TileCentres, len(tokens)-first)
-		for i := range count {
-			if first+i == walk.high {
+		centres := span{tile * kernel.TileCentres, min((tile+1)*kernel.TileCentres, tokens)}
+		for at := centres.low; at < centres.high; at++ {
+			if at == walk.high {
 				walk, ends = span{walk.high, int(ends[0])}, ends[1:]
 			}
-			windows[i] = span{max(walk.low, first+i-t.window), min(walk.high, first+i+t.window+1)}
+			windows[at-centres.low] = span{max(walk.low, at-t.window), min(walk.high, at+t.window+1)}
 		}
-		t.addWalkTile(tokens, first, windows[:count], rest[:shared], factor)
-		if rest = rest[shared:]; t.walkQueue.Full() {
+		negatives := span{tokens + tile*shared, tokens + (tile+1)*shared}
+		if t.addWalkTile(rows, centres, windows[:centres.size()], negatives, factor); t.walkQueue.Full() {
 			t.flush(t.walkQueue)
 		}
 	}
 	t.flush(t.walkQueue)
-	t.stats.Tokens += int64(len(tokens))
+	t.stats.Tokens += int64(tokens)
 	return rest
 }
 
-func (t *trainer) addWalkTile(tokens []uint32, first int, windows []span, negatives []uint32, factor float32) {
-	var centres [kernel.TileCentres]uint32
-	for i := range centres {
-		centres[i] = tokens[min(first+i, len(tokens)-1)]
+// gatherBuckets does in one short loop, whose cache misses overlap, what would stall each tile.
+func (t *trainer) gatherBuckets(rows []uint32) {
+	if t.buckets == nil {
+		return
 	}
-	low, high := windows[0].low, windows[len(windows)-1].high
-	targets, weights := t.walkQueue.Add(centres, len(negatives)+high-low)
-	copy(targets[copy(targets, negatives):], tokens[low:high])
+	t.hashed = slices.Grow(t.hashed[:0], len(rows))[:len(rows)]
+	hashed, all, block := t.hashed, t.buckets, t.block
+	for i, row := range rows {
+		hashed[i] = all[block.Node(row)]
+	}
+}
+
+func (t *trainer) addWalkTile(rows []uint32, centres span, windows []span, negatives span, factor float32) {
+	var centreRows [kernel.TileCentres]uint32
+	for i := range centreRows {
+		centreRows[i] = rows[min(centres.low+i, centres.high-1)]
+	}
+	reach := span{windows[0].low, windows[len(windows)-1].high}
+	targets, weights := t.walkQueue.Add(centreRows, reach.size()+negatives.size())
+	copy(targets[copy(targets, rows[reach.low:reach.high]):], rows[negatives.low:negatives.high])
 	for i, window := range windows {
 		var total float32
 		for at := window.low; at < window.high; at++ {
-			if tokens[at] != centres[i] {
-				weights[len(negatives)+at-low][i] = factor
+			if rows[at] != centreRows[i] {
+				weights[at-reach.low][i] = factor
 				total += factor
 			}
 		}
 		t.stats.Terms += float64(total)
-		t.weighNegatives(centres[i], i, negatives, weights, total*float32(t.walkNegatives))
+		t.weighNegatives(rows, centres.low+i, negatives, weights[reach.size():], total*float32(t.walkNegatives))
 	}
 }
 
-// weighNegatives spreads total over those negatives that are unlike the centre in a column of weights.
-func (t *trainer) weighNegatives(centre uint32, column int, negatives []uint32, weights []sgns.Pair, total float32) {
-	var unlike float32
-	for j, negative := range negatives {
-		if negative != centre && (t.buckets == nil || !t.buckets[t.block.Node(centre)].shares(&t.buckets[t.block.Node(negative)])) {
+// weighNegatives spreads total over the negatives that are unlike the token at centre.
+func (t *trainer) weighNegatives(rows []uint32, centre int, negatives span, weights []sgns.Pair, total float32) {
+	column, unlike := centre%kernel.TileCentres, 0
+	for j := range weights {
+		if at := negatives.low + j; rows[at] != rows[centre] && (t.hashed == nil || !t.hashed[centre].shares(&t.hashed[at])) {
 			weights[j][column] = 1
 			unlike++
 		}
 	}
-	each := -total / max(unlike, 1)
-	for j := range negatives {
+	each := -total / float32(max(unlike, 1))
+	for j := range weights {
 		weights[j][column] *= each
 	}
 }
 
+// The ends of a run of this many edges are still in the cache when it comes to shrinking them.
+const edgeRun = 32 * kernel.TileCentres
+
 func (t *trainer) trainEdges(rows []uint32, values []float32) {
-	// The ends of this many edges are still in the cache when it comes to shrinking them.
-	const run = 32 * kernel.TileCentres
 	pairs, rest := rows[:2*len(values)], rows[2*len(values):]
 	shared := sharedNegatives(t.edgeNegatives)
-	for low := 0; low < len(values); low += run {
-		high := min(low+run, len(values))
+	for low := 0; low < len(values); low += edgeRun {
+		high := min(low+edgeRun, len(values))
 		for first := low; first < high; first += kernel.TileCentres {
 			t.addEdgeTile(pairs[2*first:], values[first:min(first+kernel.TileCentres, high)], rest[:shared])
 			rest = rest[shared:]
@@ -129,9 +149,13 @@ func (t *trainer) shrinkEnds(rows []uint32) {
 	if t.shrink == 0 {
 		return
 	}
-	for _, row := range rows {
-		share := 1/float32(t.degree(t.block.Node(row))) + 0.01
-		kernel.Scale(t.block.Vectors[model.Embedding].Row(int(row)), 1/(1+t.rate*t.shrink*share))
+	var degrees [2 * edgeRun]int
+	for i, row := range rows {
+		degrees[i] = t.degree(t.block.Node(row))
+	}
+	vectors, step := t.block.Vectors[model.Embedding], t.rate*t.shrink
+	for i, row := range rows {
+		kernel.Scale(vectors.Row(int(row)), 1/(1+step*(1/float32(degrees[i])+0.01)))
 	}
 }
 
