@@ -32,7 +32,7 @@ type NSHESettings struct {
 
 func (s *NSHESettings) counts() []count {
 	return []count{
-		{&s.Layers, "layers", 4, "nshe: graph convolutions (default 1)"},
+		{&s.Layers, "layers", 4, "nshe: graph convolutions (default 2)"},
 		{&s.Neighbours, "neighbours", 4096, "nshe: most neighbours of a node that a training step reads (default 12 / layers)"},
 		{&s.Batch, "batch", 1 << 16, "nshe: nodes sampled from in one step (default 256)"},
 	}
@@ -55,7 +55,7 @@ func (s *NSHESettings) Normalize() error {
 		}
 	}
 	s.Variant = strings.ToLower(cmp.Or(s.Variant, FullVariant))
-	s.Layers = cmp.Or(s.Layers, 1)
+	s.Layers = cmp.Or(s.Layers, 2)
 	s.Neighbours = cmp.Or(s.Neighbours, 12/s.Layers)
 	s.Batch = cmp.Or(s.Batch, 256)
 	s.SchemaWeight = cmp.Or(s.SchemaWeight, 0.1)

@@ -20,8 +20,9 @@ type routines struct {
 	tileGradients func(t *tile) float32
 	tileUpdate    func(t *tile)
 
-	gate func(dst, src, gate []float32)
-	adam func(weights, mean, square, gradient []float32, step *AdamStep)
+	rectify func(dst, src []float32, floor float32)
+	gate    func(dst, src, rectified []float32, floor float32)
+	adam    func(weights, mean, square, gradient []float32, step *AdamStep)
 }
 
 // active is the fastest implementation that this processor runs.

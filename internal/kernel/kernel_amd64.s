@@ -1068,20 +1068,60 @@ l48:
 	VZEROUPPER
 	RET
 
-// func gateAVX2(dst []float32, src []float32, gate []float32)
-// Requires: AVX
-TEXT ·gateAVX2(SB), NOSPLIT, $0-72
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   gate_base+48(FP), DX
-	VXORPS Y0, Y0, Y0
-	XORL   BX, BX
-	MOVQ   dst_len+8(FP), SI
+// func rectifyAVX2(dst []float32, src []float32, floor float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·rectifyAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVSS        floor+48(FP), X0
+	VBROADCASTSS X0, Y0
+	XORL         DX, DX
+	MOVQ         dst_len+8(FP), BX
 
 l51:
+	LEAQ    32(DX), SI
+	CMPQ    SI, BX
+	JA      l52
+	VMAXPS  (CX)(DX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	VMAXPS  32(CX)(DX*4), Y0, Y1
+	VMOVUPS Y1, 32(AX)(DX*4)
+	VMAXPS  64(CX)(DX*4), Y0, Y1
+	VMOVUPS Y1, 64(AX)(DX*4)
+	VMAXPS  96(CX)(DX*4), Y0, Y1
+	VMOVUPS Y1, 96(AX)(DX*4)
+	ADDQ    $0x00000020, DX
+	JMP     l51
+
+l52:
+l53:
+	LEAQ    8(DX), SI
+	CMPQ    SI, BX
+	JA      l54
+	VMAXPS  (CX)(DX*4), Y0, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $0x00000008, DX
+	JMP     l53
+
+l54:
+	VZEROUPPER
+	RET
+
+// func gateAVX2(dst []float32, src []float32, rectified []float32, floor float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·gateAVX2(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         rectified_base+48(FP), DX
+	MOVSS        floor+72(FP), X0
+	VBROADCASTSS X0, Y0
+	XORL         BX, BX
+	MOVQ         dst_len+8(FP), SI
+
+l55:
 	LEAQ    32(BX), DI
 	CMPQ    DI, SI
-	JA      l52
+	JA      l56
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x16, Y0, Y1, Y1
 	VANDPS  (CX)(BX*4), Y1, Y1
@@ -1099,21 +1139,21 @@ l51:
 	VANDPS  96(CX)(BX*4), Y1, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	ADDQ    $0x00000020, BX
-	JMP     l51
+	JMP     l55
 
-l52:
-l53:
+l56:
+l57:
 	LEAQ    8(BX), DI
 	CMPQ    DI, SI
-	JA      l54
+	JA      l58
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x16, Y0, Y1, Y1
 	VANDPS  (CX)(BX*4), Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $0x00000008, BX
-	JMP     l53
+	JMP     l57
 
-l54:
+l58:
 	VZEROUPPER
 	RET
 
@@ -1146,10 +1186,10 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-104
 	XORL         SI, SI
 	MOVQ         weights_len+8(FP), DI
 
-l55:
+l59:
 	LEAQ         32(SI), R8
 	CMPQ         R8, DI
-	JA           l56
+	JA           l60
 	VMOVUPS      (BX)(SI*4), Y10
 	VMULPS       (CX)(SI*4), Y0, Y11
 	VFMADD231PS  Y10, Y2, Y11
@@ -1235,13 +1275,13 @@ l55:
 	VFNMADD231PS Y6, Y10, Y12
 	VMOVUPS      Y12, 96(AX)(SI*4)
 	ADDQ         $0x00000020, SI
-	JMP          l55
+	JMP          l59
 
-l56:
-l57:
+l60:
+l61:
 	LEAQ         8(SI), R8
 	CMPQ         R8, DI
-	JA           l58
+	JA           l62
 	VMOVUPS      (BX)(SI*4), Y10
 	VMULPS       (CX)(SI*4), Y0, Y11
 	VFMADD231PS  Y10, Y2, Y11
@@ -1264,9 +1304,9 @@ l57:
 	VFNMADD231PS Y6, Y10, Y12
 	VMOVUPS      Y12, (AX)(SI*4)
 	ADDQ         $0x00000008, SI
-	JMP          l57
+	JMP          l61
 
-l58:
+l62:
 	VZEROUPPER
 	RET
 
@@ -1285,10 +1325,10 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	XORL   DX, DX
 	MOVQ   a_len+8(FP), BX
 
-l59:
+l63:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l60
+	JA          l64
 	VMOVUPS     (AX)(DX*4), Z4
 	VFMADD231PS (CX)(DX*4), Z4, Z0
 	VMOVUPS     64(AX)(DX*4), Z4
@@ -1298,19 +1338,19 @@ l59:
 	VMOVUPS     192(AX)(DX*4), Z4
 	VFMADD231PS 192(CX)(DX*4), Z4, Z3
 	ADDQ        $0x00000040, DX
-	JMP         l59
+	JMP         l63
 
-l60:
-l61:
+l64:
+l65:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l62
+	JA          l66
 	VMOVUPS     (AX)(DX*4), Z4
 	VFMADD231PS (CX)(DX*4), Z4, Z0
 	ADDQ        $0x00000010, DX
-	JMP         l61
+	JMP         l65
 
-l62:
+l66:
 	VADDPS        Z0, Z1, Z0
 	VADDPS        Z2, Z3, Z1
 	VADDPS        Z0, Z1, Z0
@@ -1338,10 +1378,10 @@ TEXT ·blendAVX512(SB), NOSPLIT, $0-60
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l63:
+l67:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l64
+	JA          l68
 	VMOVUPS     (CX)(DX*4), Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
@@ -1359,21 +1399,21 @@ l63:
 	VFMADD231PS 192(AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, 192(AX)(DX*4)
 	ADDQ        $0x00000040, DX
-	JMP         l63
+	JMP         l67
 
-l64:
-l65:
+l68:
+l69:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l66
+	JA          l70
 	VMOVUPS     (CX)(DX*4), Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
-	JMP         l65
+	JMP         l69
 
-l66:
+l70:
 	VZEROUPPER
 	RET
 
@@ -1389,10 +1429,10 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-28
 	XORL         CX, CX
 	MOVQ         src_len+8(FP), DX
 
-l67:
+l71:
 	LEAQ    64(CX), BX
 	CMPQ    BX, DX
-	JA      l68
+	JA      l72
 	VANDPS  (AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z1, Z1
 	VANDPS  64(AX)(CX*4), Z0, Z5
@@ -1402,19 +1442,19 @@ l67:
 	VANDPS  192(AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z4, Z4
 	ADDQ    $0x00000040, CX
-	JMP     l67
+	JMP     l71
 
-l68:
-l69:
+l72:
+l73:
 	LEAQ    16(CX), BX
 	CMPQ    BX, DX
-	JA      l70
+	JA      l74
 	VANDPS  (AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z1, Z1
 	ADDQ    $0x00000010, CX
-	JMP     l69
+	JMP     l73
 
-l70:
+l74:
 	VPMAXUD       Z1, Z2, Z0
 	VPMAXUD       Z3, Z4, Z1
 	VPMAXUD       Z0, Z1, Z0
@@ -1440,10 +1480,10 @@ TEXT ·quantizeAVX512(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         src_len+32(FP), BX
 
-l71:
+l75:
 	LEAQ      64(DX), SI
 	CMPQ      SI, BX
-	JA        l72
+	JA        l76
 	VMULPS    (CX)(DX*4), Z0, Z1
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, (AX)(DX*1)
@@ -1457,20 +1497,20 @@ l71:
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, 48(AX)(DX*1)
 	ADDQ      $0x00000040, DX
-	JMP       l71
+	JMP       l75
 
-l72:
-l73:
+l76:
+l77:
 	LEAQ      16(DX), SI
 	CMPQ      SI, BX
-	JA        l74
+	JA        l78
 	VMULPS    (CX)(DX*4), Z0, Z1
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, (AX)(DX*1)
 	ADDQ      $0x00000010, DX
-	JMP       l73
+	JMP       l77
 
-l74:
+l78:
 	VZEROUPPER
 	RET
 
@@ -1484,10 +1524,10 @@ TEXT ·dequantizeAVX512(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l75:
+l79:
 	LEAQ      64(DX), SI
 	CMPQ      SI, BX
-	JA        l76
+	JA        l80
 	VPMOVSXBD (CX)(DX*1), Z1
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z0, Z1, Z1
@@ -1505,21 +1545,21 @@ l75:
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, 192(AX)(DX*4)
 	ADDQ      $0x00000040, DX
-	JMP       l75
+	JMP       l79
 
-l76:
-l77:
+l80:
+l81:
 	LEAQ      16(DX), SI
 	CMPQ      SI, BX
-	JA        l78
+	JA        l82
 	VPMOVSXBD (CX)(DX*1), Z1
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, (AX)(DX*4)
 	ADDQ      $0x00000010, DX
-	JMP       l77
+	JMP       l81
 
-l78:
+l82:
 	VZEROUPPER
 	RET
 
@@ -1535,10 +1575,10 @@ TEXT ·blendQuantizedAVX512(SB), NOSPLIT, $0-60
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l79:
+l83:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l80
+	JA          l84
 	VPMOVSXBD   (CX)(DX*1), Z2
 	VCVTDQ2PS   Z2, Z2
 	VMULPS      Z0, Z2, Z2
@@ -1560,22 +1600,22 @@ l79:
 	VFMADD231PS 192(AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, 192(AX)(DX*4)
 	ADDQ        $0x00000040, DX
-	JMP         l79
+	JMP         l83
 
-l80:
-l81:
+l84:
+l85:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l82
+	JA          l86
 	VPMOVSXBD   (CX)(DX*1), Z2
 	VCVTDQ2PS   Z2, Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
-	JMP         l81
+	JMP         l85
 
-l82:
+l86:
 	VZEROUPPER
 	RET
 
@@ -1593,10 +1633,10 @@ TEXT ·panel4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 96(AX), DI
 	SHLQ $0x02, DI
 
-l83:
+l87:
 	LEAQ   256(CX), R8
 	CMPQ   R8, DX
-	JA     l84
+	JA     l88
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1620,7 +1660,7 @@ l83:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l85:
+l89:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -1650,7 +1690,7 @@ l85:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l85
+	JB           l89
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1691,13 +1731,13 @@ l85:
 	VMOVUPS      Z15, 192(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000100, CX
-	JMP          l83
+	JMP          l87
 
-l84:
-l86:
+l88:
+l90:
 	LEAQ   128(CX), R8
 	CMPQ   R8, DX
-	JA     l87
+	JA     l91
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1713,7 +1753,7 @@ l86:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l88:
+l92:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (R8), Z10
@@ -1733,7 +1773,7 @@ l88:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l88
+	JB           l92
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1758,13 +1798,13 @@ l88:
 	VMOVUPS      Z7, 64(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000080, CX
-	JMP          l86
+	JMP          l90
 
-l87:
-l89:
+l91:
+l93:
 	LEAQ   64(CX), R8
 	CMPQ   R8, DX
-	JA     l90
+	JA     l94
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1776,7 +1816,7 @@ l89:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l91:
+l95:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -1791,7 +1831,7 @@ l91:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l91
+	JB           l95
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1808,9 +1848,9 @@ l91:
 	VMOVUPS      Z3, (R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000040, CX
-	JMP          l89
+	JMP          l93
 
-l90:
+l94:
 	VZEROUPPER
 	RET
 
@@ -1828,10 +1868,10 @@ TEXT ·panel1AVX512(SB), NOSPLIT, $0-8
 	MOVQ 96(AX), DI
 	SHLQ $0x02, DI
 
-l92:
+l96:
 	LEAQ   256(CX), R8
 	CMPQ   R8, DX
-	JA     l93
+	JA     l97
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1843,7 +1883,7 @@ l92:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l94:
+l98:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -1858,7 +1898,7 @@ l94:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l94
+	JB           l98
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1872,13 +1912,13 @@ l94:
 	VMOVUPS      Z3, 192(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000100, CX
-	JMP          l92
+	JMP          l96
 
-l93:
-l95:
+l97:
+l99:
 	LEAQ   128(CX), R8
 	CMPQ   R8, DX
-	JA     l96
+	JA     l100
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   24(AX), R8
@@ -1888,7 +1928,7 @@ l95:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l97:
+l101:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSS (R8), Z4
@@ -1899,7 +1939,7 @@ l97:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l97
+	JB           l101
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1909,13 +1949,13 @@ l97:
 	VMOVUPS      Z1, 64(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000080, CX
-	JMP          l95
+	JMP          l99
 
-l96:
-l98:
+l100:
+l102:
 	LEAQ   64(CX), R8
 	CMPQ   R8, DX
-	JA     l99
+	JA     l103
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), R8
 	MOVQ   48(AX), R9
@@ -1924,7 +1964,7 @@ l98:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l100:
+l104:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -1933,7 +1973,7 @@ l100:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l100
+	JB           l104
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1941,9 +1981,9 @@ l100:
 	VMOVUPS      Z0, (R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000040, CX
-	JMP          l98
+	JMP          l102
 
-l99:
+l103:
 	VZEROUPPER
 	RET
 
@@ -1970,7 +2010,7 @@ TEXT ·tileScoresAVX512(SB), NOSPLIT, $0-8
 	MOVQ  88(AX), R9
 	SHLQ  $0x02, R9
 
-l101:
+l105:
 	MOVQ   80(AX), R10
 	MOVL   (R10)(R8*1), R11
 	IMULQ  CX, R11
@@ -2002,7 +2042,7 @@ l101:
 	VXORPS Z15, Z15, Z15
 	XORL   R14, R14
 
-l102:
+l106:
 	VMOVUPS     (BX)(R14*1), Z16
 	VMOVUPS     (SI)(R14*1), Z17
 	VMOVUPS     (DI)(R14*1), Z18
@@ -2029,7 +2069,7 @@ l102:
 	VFMADD231PS Z19, Z20, Z15
 	ADDQ        $0x00000040, R14
 	CMPQ        R14, CX
-	JB          l102
+	JB          l106
 	VSHUFPS     $0x88, Z1, Z0, Z16
 	VSHUFPS     $0xdd, Z1, Z0, Z0
 	VADDPS      Z16, Z0, Z0
@@ -2079,7 +2119,7 @@ l102:
 	VMOVUPS     Z0, (R10)(R8*4)
 	ADDQ        $0x00000010, R8
 	CMPQ        R8, R9
-	JB          l101
+	JB          l105
 	VZEROUPPER
 	RET
 
@@ -2098,7 +2138,7 @@ TEXT ·tileGradientsAVX512(SB), NOSPLIT, $0-12
 	MOVQ         112(AX), AX
 	IMUL3Q       $0x10, AX, AX
 
-l103:
+l107:
 	VMOVUPS       (DX)(BX*1), Z4
 	VANDPS        Z1, Z4, Z5
 	VXORPS        (CX)(BX*1), Z5, Z5
@@ -2150,7 +2190,7 @@ l103:
 	VFMADD231PS   Z4, Z7, Z3
 	ADDQ          $0x00000040, BX
 	CMPQ          BX, AX
-	JB            l103
+	JB            l107
 	VEXTRACTF64X4 $0x01, Z3, Y0
 	VADDPS        Y0, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X0
@@ -2176,10 +2216,10 @@ TEXT ·tileUpdateAVX512(SB), NOSPLIT, $0-8
 	MOVQ 80(AX), DI
 	MOVQ 128(AX), R8
 
-l104:
+l108:
 	LEAQ       128(BX), R9
 	CMPQ       R9, CX
-	JA         l105
+	JA         l109
 	MOVQ       (AX), R9
 	LEAQ       (R9)(BX*1), R9
 	MOVQ       24(AX), R10
@@ -2226,7 +2266,7 @@ l104:
 	VXORPS     Z15, Z15, Z15
 	XORL       R11, R11
 
-l106:
+l110:
 	MOVL         224(DI)(R11*1), R12
 	IMULQ        CX, R12
 	PREFETCHT0   (R10)(R12*1)
@@ -2259,7 +2299,7 @@ l106:
 	VMOVUPS      Z17, 64(R10)(R12*1)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, DX
-	JB           l106
+	JB           l110
 	MOVL         (SI), R10
 	IMULQ        CX, R10
 	VADDPS       (R9)(R10*1), Z8, Z8
@@ -2285,13 +2325,13 @@ l106:
 	VADDPS       64(R9)(R10*1), Z15, Z15
 	VMOVUPS      Z15, 64(R9)(R10*1)
 	ADDQ         $0x00000080, BX
-	JMP          l104
+	JMP          l108
 
-l105:
-l107:
+l109:
+l111:
 	LEAQ       64(BX), R9
 	CMPQ       R9, CX
-	JA         l108
+	JA         l112
 	MOVQ       (AX), R9
 	LEAQ       (R9)(BX*1), R9
 	MOVQ       24(AX), R10
@@ -2326,7 +2366,7 @@ l107:
 	VXORPS     Z7, Z7, Z7
 	XORL       R11, R11
 
-l109:
+l113:
 	MOVL         224(DI)(R11*1), R12
 	IMULQ        CX, R12
 	PREFETCHT0   (R10)(R12*1)
@@ -2348,7 +2388,7 @@ l109:
 	VMOVUPS      Z8, (R10)(R12*1)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, DX
-	JB           l109
+	JB           l113
 	MOVL         (SI), R10
 	IMULQ        CX, R10
 	VADDPS       (R9)(R10*1), Z4, Z4
@@ -2366,26 +2406,66 @@ l109:
 	VADDPS       (R9)(R10*1), Z7, Z7
 	VMOVUPS      Z7, (R9)(R10*1)
 	ADDQ         $0x00000040, BX
-	JMP          l107
+	JMP          l111
 
-l108:
+l112:
 	VZEROUPPER
 	RET
 
-// func gateAVX512(dst []float32, src []float32, gate []float32)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gateAVX512(SB), NOSPLIT, $0-72
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   src_base+24(FP), CX
-	MOVQ   gate_base+48(FP), DX
-	VXORPS Z0, Z0, Z0
-	XORL   BX, BX
-	MOVQ   dst_len+8(FP), SI
+// func rectifyAVX512(dst []float32, src []float32, floor float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·rectifyAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVSS        floor+48(FP), X0
+	VBROADCASTSS X0, Z0
+	XORL         DX, DX
+	MOVQ         dst_len+8(FP), BX
 
-l110:
+l114:
+	LEAQ    64(DX), SI
+	CMPQ    SI, BX
+	JA      l115
+	VMAXPS  (CX)(DX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	VMAXPS  64(CX)(DX*4), Z0, Z1
+	VMOVUPS Z1, 64(AX)(DX*4)
+	VMAXPS  128(CX)(DX*4), Z0, Z1
+	VMOVUPS Z1, 128(AX)(DX*4)
+	VMAXPS  192(CX)(DX*4), Z0, Z1
+	VMOVUPS Z1, 192(AX)(DX*4)
+	ADDQ    $0x00000040, DX
+	JMP     l114
+
+l115:
+l116:
+	LEAQ    16(DX), SI
+	CMPQ    SI, BX
+	JA      l117
+	VMAXPS  (CX)(DX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	ADDQ    $0x00000010, DX
+	JMP     l116
+
+l117:
+	VZEROUPPER
+	RET
+
+// func gateAVX512(dst []float32, src []float32, rectified []float32, floor float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·gateAVX512(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         rectified_base+48(FP), DX
+	MOVSS        floor+72(FP), X0
+	VBROADCASTSS X0, Z0
+	XORL         BX, BX
+	MOVQ         dst_len+8(FP), SI
+
+l118:
 	LEAQ      64(BX), DI
 	CMPQ      DI, SI
-	JA        l111
+	JA        l119
 	VMOVUPS   (DX)(BX*4), Z1
 	VCMPPS    $0x16, Z0, Z1, K1
 	VMOVUPS.Z (CX)(BX*4), K1, Z1
@@ -2403,21 +2483,21 @@ l110:
 	VMOVUPS.Z 192(CX)(BX*4), K1, Z1
 	VMOVUPS   Z1, 192(AX)(BX*4)
 	ADDQ      $0x00000040, BX
-	JMP       l110
+	JMP       l118
 
-l111:
-l112:
+l119:
+l120:
 	LEAQ      16(BX), DI
 	CMPQ      DI, SI
-	JA        l113
+	JA        l121
 	VMOVUPS   (DX)(BX*4), Z1
 	VCMPPS    $0x16, Z0, Z1, K1
 	VMOVUPS.Z (CX)(BX*4), K1, Z1
 	VMOVUPS   Z1, (AX)(BX*4)
 	ADDQ      $0x00000010, BX
-	JMP       l112
+	JMP       l120
 
-l113:
+l121:
 	VZEROUPPER
 	RET
 
@@ -2450,10 +2530,10 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-104
 	XORL         SI, SI
 	MOVQ         weights_len+8(FP), DI
 
-l114:
+l122:
 	LEAQ         64(SI), R8
 	CMPQ         R8, DI
-	JA           l115
+	JA           l123
 	VMOVUPS      (BX)(SI*4), Z10
 	VMULPS       (CX)(SI*4), Z0, Z11
 	VFMADD231PS  Z10, Z2, Z11
@@ -2539,13 +2619,13 @@ l114:
 	VFNMADD231PS Z6, Z10, Z12
 	VMOVUPS      Z12, 192(AX)(SI*4)
 	ADDQ         $0x00000040, SI
-	JMP          l114
+	JMP          l122
 
-l115:
-l116:
+l123:
+l124:
 	LEAQ         16(SI), R8
 	CMPQ         R8, DI
-	JA           l117
+	JA           l125
 	VMOVUPS      (BX)(SI*4), Z10
 	VMULPS       (CX)(SI*4), Z0, Z11
 	VFMADD231PS  Z10, Z2, Z11
@@ -2568,8 +2648,8 @@ l116:
 	VFNMADD231PS Z6, Z10, Z12
 	VMOVUPS      Z12, (AX)(SI*4)
 	ADDQ         $0x00000010, SI
-	JMP          l116
+	JMP          l124
 
-l117:
+l125:
 	VZEROUPPER
 	RET

@@ -2,21 +2,31 @@ package kernel
 
 import "math"
 
-// Gate does dst = src, but writes 0 where gate is 0 or less. With src as its own gate it is a
-// ReLU, and with the ReLU's output as the gate it is the ReLU's backward pass.
-func Gate(dst, src, gate []float32) {
+// Rectify does dst = max(src, floor), which is a ReLU if floor is 0.
+func Rectify(dst, src []float32, floor float32) {
 	n := whole(len(dst))
-	active.gate(dst[:n], src[:n], gate[:n])
-	gateGo(dst[n:], src[n:], gate[n:])
+	active.rectify(dst[:n], src[:n], floor)
+	rectifyGo(dst[n:], src[n:], floor)
 }
 
-func gateGo(dst, src, gate []float32) {
+func rectifyGo(dst, src []float32, floor float32) {
 	for i := range dst {
-		open := uint32(math.MaxUint32)
-		if gate[i] <= 0 {
-			open = 0
+		dst[i] = max(src[i], floor)
+	}
+}
+
+// Gate is the backward pass of Rectify: dst = src, but 0 where rectified is at the floor.
+func Gate(dst, src, rectified []float32, floor float32) {
+	n := whole(len(dst))
+	active.gate(dst[:n], src[:n], rectified[:n], floor)
+	gateGo(dst[n:], src[n:], rectified[n:], floor)
+}
+
+func gateGo(dst, src, rectified []float32, floor float32) {
+	for i := range dst {
+		if dst[i] = src[i]; rectified[i] <= floor {
+			dst[i] = 0
 		}
-		dst[i] = math.Float32frombits(math.Float32bits(src[i]) & open)
 	}
 }
 

@@ -6,20 +6,27 @@ import (
 	"testing"
 )
 
-func TestGate(t *testing.T) {
+func TestRectifyAndGate(t *testing.T) {
+	const floor = -0.5
 	eachKernel(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(2, 2))
-		for n := 2; n < 100; n++ {
-			buffer, src, gate := randomFloats(r, n+20, 1), randomFloats(r, n, 1), randomFloats(r, n, 1)
-			gate[0], gate[1] = 0, float32(math.NaN())
-			want := widen(buffer)
-			for i := range n {
-				if want[1+i] = float64(src[i]); gate[i] <= 0 {
-					want[1+i] = 0
+		for n := range 100 {
+			rectified, gated, src, gradient := randomFloats(r, n+20, 1), randomFloats(r, n+20, 1), randomFloats(r, n, 1), randomFloats(r, n, 1)
+			wantRectified, wantGated := widen(rectified), widen(gated)
+			for i, value := range widen(src) {
+				if wantRectified[i], wantGated[i] = value, float64(gradient[i]); value < floor {
+					wantRectified[i], wantGated[i] = floor, 0
 				}
 			}
-			Gate(buffer[1:][:n], src, gate)
-			checkClose(t, "gate", buffer, want, 0)
+			Rectify(rectified[:n], src, floor)
+			Gate(gated[:n], gradient, rectified, floor)
+			checkClose(t, "rectified", rectified, wantRectified, 0)
+			checkClose(t, "gated", gated, wantGated, 0)
+		}
+		broken := make([]float32, Lanes)
+		broken[3] = float32(math.NaN())
+		if Rectify(broken, broken, floor); !math.IsNaN(float64(broken[3])) {
+			t.Error("Rectify hid a NaN")
 		}
 	})
 }

@@ -7,7 +7,7 @@ var portable = routines{
 	"portable", dotGo, blendGo, peakGo, quantizeGo, dequantizeGo, blendQuantizedGo, func([]float32) {},
 	func(p *panel) { panelGo(p, 4) }, func(p *panel) { panelGo(p, 1) },
 	tileScoresGo, tileGradientsGo, tileUpdateGo,
-	gateGo, adamGo,
+	rectifyGo, gateGo, adamGo,
 }
 
 func dotGo(a, b []float32) (sum float32) {

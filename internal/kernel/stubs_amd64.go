@@ -41,7 +41,10 @@ func tileGradientsAVX2(t *tile) float32
 func tileUpdateAVX2(t *tile)
 
 //go:noescape
-func gateAVX2(dst []float32, src []float32, gate []float32)
+func rectifyAVX2(dst []float32, src []float32, floor float32)
+
+//go:noescape
+func gateAVX2(dst []float32, src []float32, rectified []float32, floor float32)
 
 //go:noescape
 func adamAVX2(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)
@@ -80,7 +83,10 @@ func tileGradientsAVX512(t *tile) float32
 func tileUpdateAVX512(t *tile)
 
 //go:noescape
-func gateAVX512(dst []float32, src []float32, gate []float32)
+func rectifyAVX512(dst []float32, src []float32, floor float32)
+
+//go:noescape
+func gateAVX512(dst []float32, src []float32, rectified []float32, floor float32)
 
 //go:noescape
 func adamAVX512(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)

@@ -35,6 +35,7 @@ func main() {
 		s.tileScores()
 		s.tileGradients()
 		s.tileUpdate()
+		s.rectify()
 		s.gate()
 		s.adam()
 	}

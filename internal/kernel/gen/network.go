@@ -6,18 +6,27 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func (s isa) gate() {
-	s.function("gate", "func(dst, src, gate []float32)", func() {
-		const notLessOrEqual = op.U8(0x16)
-		dst, src, gate, zero := base("dst"), base("src"), base("gate"), s.zero()
+func (s isa) rectify() {
+	s.function("rectify", "func(dst, src []float32, floor float32)", func() {
+		dst, src, floor := base("dst"), base("src"), s.splat(a.Param("floor"))
 		s.eachVector("dst", func(_ int, in element) {
-			v := s.load(in(gate, 4))
+			a.VMOVUPS(s.apply(a.VMAXPS, in(src, 4), floor), in(dst, 4))
+		})
+	})
+}
+
+func (s isa) gate() {
+	s.function("gate", "func(dst, src, rectified []float32, floor float32)", func() {
+		const notLessOrEqual = op.U8(0x16)
+		dst, src, rectified, floor := base("dst"), base("src"), base("rectified"), s.splat(a.Param("floor"))
+		s.eachVector("dst", func(_ int, in element) {
+			v := s.load(in(rectified, 4))
 			if s.wide() {
 				open := a.K()
-				a.VCMPPS(notLessOrEqual, zero, v, open)
+				a.VCMPPS(notLessOrEqual, floor, v, open)
 				a.VMOVUPS_Z(in(src, 4), open, v)
 			} else {
-				a.VCMPPS(notLessOrEqual, zero, v, v)
+				a.VCMPPS(notLessOrEqual, floor, v, v)
 				a.VANDPS(in(src, 4), v, v)
 			}
 			a.VMOVUPS(v, in(dst, 4))

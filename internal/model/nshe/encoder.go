@@ -10,6 +10,10 @@ import (
 // tileRows is how many inputs are projected at once: few enough to stay in the cache.
 const tileRows = 96
 
+// encoderFloor is where the encoder's ReLU cuts values of size 1. At 0 it would discard half
+// of every deepwalk row.
+const encoderFloor = -2
+
 // step is one thread's state for a pass through the network, forward and back.
 type step struct {
 	*network
@@ -56,7 +60,7 @@ func (s *step) project() kernel.Matrix {
 			s.readInputs(x, factors[:], kind, tile)
 			projection.forward(s.block.Dense, y, x)
 			for i, place := range tile {
-				kernel.Gate(projected.Row(int(place)), y.Row(i), y.Row(i))
+				kernel.Rectify(projected.Row(int(place)), y.Row(i), encoderFloor)
 			}
 		}
 	}
@@ -77,13 +81,12 @@ func (s *step) readInputs(x kernel.Matrix, factors []float32, kind int, tile []u
 	}
 }
 
-// convolve applies layer l to averages. The last layer has no ReLU: it would confine the
-// embeddings to one orthant, where no dot product is negative.
+// convolve applies layer l to averages. The last layer is linear, as in the authors' code.
 func (s *step) convolve(l int, averages kernel.Matrix) kernel.Matrix {
 	outputs := s.memory.matrix(averages.Rows, s.width)
 	s.convolutions[l].forward(s.block.Dense, outputs, averages)
 	if l < len(s.convolutions)-1 {
-		gate(outputs, outputs)
+		rectify(outputs, encoderFloor)
 	}
 	return outputs
 }
@@ -131,7 +134,7 @@ func (s *step) encodeBackward(dy kernel.Matrix, inputRate float32) {
 			}
 		}
 		if l > 0 {
-			gate(dy, s.hidden[l])
+			rectifyBackward(dy, s.hidden[l], encoderFloor)
 		}
 	}
 	for kind := range s.projections {
@@ -149,7 +152,7 @@ func (s *step) projectBackward(kind int, dProjected kernel.Matrix, inputRate flo
 		x, dy := inputs.RowRange(0, len(tile)), dOutputs.RowRange(0, len(tile))
 		s.readInputs(x, factors[:], kind, tile)
 		for i, place := range tile {
-			kernel.Gate(dy.Row(i), dProjected.Row(int(place)), s.hidden[0].Row(int(place)))
+			kernel.Gate(dy.Row(i), dProjected.Row(int(place)), s.hidden[0].Row(int(place)), encoderFloor)
 		}
 		projection.accumulate(s.gradient, x, dy)
 		if s.frozen {

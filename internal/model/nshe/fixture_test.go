@@ -2,6 +2,7 @@ package nshe
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,13 +61,18 @@ func randomBlock(t testing.TB, n *network, dim int) *model.Block {
 	layout := model.Layout{Nodes: n.Nodes(), Dim: dim, Dense: n.denseSize()}
 	layout.Init[model.Embedding] = model.Init{Low: -1, High: 1}
 	block := newBlock(t, layout)
-	n.initialise(block.Dense, 1)
 	random := rng.New(2)
 	for _, l := range n.layers {
+		l.randomise(block.Dense, &random)
 		_, bias := l.in(block.Dense)
 		for j := range l.out {
 			bias[j] = random.Float32() - 0.3
 		}
+	}
+	// Bring the encoder's values down to where it cuts some of them.
+	for _, l := range slices.Concat(n.projections, n.convolutions[:len(n.convolutions)-1]) {
+		_, bias := l.in(block.Dense)
+		bias[0] += encoderFloor
 	}
 	return block
 }

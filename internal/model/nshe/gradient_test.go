@@ -14,7 +14,7 @@ func TestEveryGradientMatchesFiniteDifferences(t *testing.T) {
 		schema  string
 		options config.NSHESettings
 	}{
-		"full":         {"tangle", config.NSHESettings{SchemaWeight: 2, Neighbours: 3}},
+		"full":         {"tangle", config.NSHESettings{SchemaWeight: 2, Layers: 1, Neighbours: 3}},
 		"three layers": {"two types", config.NSHESettings{SchemaWeight: 2, Layers: 3, Neighbours: 2}},
 		"pairwise":     {"star", config.NSHESettings{Variant: config.PairwiseVariant, Layers: 2}},
 		"schema":       {"two types", config.NSHESettings{Variant: config.SchemaVariant}},

@@ -27,14 +27,27 @@ func (l layer) in(values []float32) (weights kernel.Matrix, bias []float32) {
 	return all.RowRange(0, l.inWidth()), all.Row(l.inWidth())
 }
 
-// initialise draws weights that keep the size of the signal.
-func (l layer) initialise(parameters []float32, random *rng.Stream) {
+// randomise draws weights that keep the size of the signal.
+func (l layer) randomise(parameters []float32, random *rng.Stream) {
 	weights, _ := l.in(parameters)
-	bound := float32(math.Sqrt(3/float64(l.lead+l.extra)))
+	deviation := 1 / math.Sqrt(float64(l.lead+l.extra))
+	l.draw(weights.RowRange(0, l.lead), deviation, random)
+	l.draw(weights.RowRange(kernel.Pad(l.lead), weights.Rows), deviation, random)
+}
+
+// passThrough makes the layer copy its lead values, and add its extra ones at half their length
+// in random directions. Random weights throughout would blur what deepwalk has learned.
+func (l layer) passThrough(parameters []float32, random *rng.Stream) {
+	weights, _ := l.in(parameters)
+	for i := range l.lead {
+		weights.Row(i)[i] = 1
+	}
+	l.draw(weights.RowRange(kernel.Pad(l.lead), weights.Rows), 0.5/math.Sqrt(float64(l.out)), random)
+}
+
+func (l layer) draw(weights kernel.Matrix, deviation float64, random *rng.Stream) {
+	bound := float32(deviation * math.Sqrt(3))
 	for i := range weights.Rows {
-		if i >= l.lead && i < kernel.Pad(l.lead) {
-			continue
-		}
 		for j := range l.out {
 			weights.Row(i)[j] = bound * (2*random.Float32() - 1)
 		}
@@ -67,11 +80,17 @@ func (l layer) transposed(parameters []float32, memory *arena) kernel.Matrix {
 	return flipped
 }
 
-// gate zeroes values where open is not positive: a ReLU if both are one matrix, and otherwise
-// the backward pass of the ReLU that gave open.
-func gate(values, open kernel.Matrix) {
+// rectify raises values to floor.
+func rectify(values kernel.Matrix, floor float32) {
 	for i := range values.Rows {
-		kernel.Gate(values.Row(i), values.Row(i), open.Row(i))
+		kernel.Rectify(values.Row(i), values.Row(i), floor)
+	}
+}
+
+// rectifyBackward turns the gradient of what rectify wrote into that of its source.
+func rectifyBackward(gradient, rectified kernel.Matrix, floor float32) {
+	for i := range gradient.Rows {
+		kernel.Gate(gradient.Row(i), gradient.Row(i), rectified.Row(i), floor)
 	}
 }
 

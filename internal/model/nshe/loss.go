@@ -7,9 +7,6 @@ import (
 	"github.com/hetvec/hetvec/internal/kernel"
 )
 
-// sharpness turns a cosine into the logit of an edge.
-const sharpness = 4
-
 // logistic returns a logit's cross-entropy and its derivative. weight is above zero for a
 // true example and below zero for a false one.
 func logistic(logit, weight float32) (loss float64, slope float32) {
@@ -26,8 +23,9 @@ func logistic(logit, weight float32) (loss float64, slope float32) {
 }
 
 // pairwiseLoss returns the loss of the pairs among embeddings z, and adds its gradient to dz.
+// The logit of a pair is its cosine.
 func (s *step) pairwiseLoss(z, dz kernel.Matrix) float64 {
-	total, scale := 0.0, float32(sharpness)/(s.length*s.length)
+	total, scale := 0.0, 1/(s.length*s.length)
 	for i, weight := range s.pairWeights {
 		a, b := int(s.pairs[2*i]), int(s.pairs[2*i+1])
 		loss, slope := logistic(scale*kernel.Dot(z.Row(a), z.Row(b)), weight)
@@ -77,7 +75,7 @@ func (t *schemaTask) run(weight float32) float64 {
 	}
 	hidden, logits := t.memory.matrix(inputs.Rows, head.hidden.outWidth()), t.memory.matrix(inputs.Rows, head.output.outWidth())
 	head.hidden.forward(t.block.Dense, hidden, inputs)
-	gate(hidden, hidden)
+	rectify(hidden, 0)
 	head.output.forward(t.block.Dense, logits, hidden)
 
 	total, dLogits := 0.0, t.memory.zeros(logits.Rows, logits.Cols)
@@ -89,14 +87,14 @@ func (t *schemaTask) run(weight float32) float64 {
 	}
 
 	dHidden := t.backward(head.output, hidden, dLogits)
-	gate(dHidden, hidden)
+	rectifyBackward(dHidden, hidden, 0)
 	dInputs, dContexts := t.backward(head.hidden, inputs, dHidden), t.memory.zeros(contexts.Rows, contexts.Cols)
 	for i := range dInputs.Rows {
 		place, _ := t.candidate(i)
 		kernel.Axpy(t.dz.Row(place), 1, dInputs.Row(i)[:t.width])
 		kernel.Axpy(dContexts.Row(i/candidates), 1, dInputs.Row(i)[t.width:])
 	}
-	gate(dContexts, contexts)
+	rectifyBackward(dContexts, contexts, 0)
 	t.contextsBackward(members, dContexts)
 	return total
 }
@@ -129,7 +127,7 @@ func (t *schemaTask) encodeContexts() (members []kernel.Matrix, contexts kernel.
 		}
 		encoder.forward(t.block.Dense, t.columnsOf(kind, contexts), members[kind])
 	}
-	gate(contexts, contexts)
+	rectify(contexts, 0)
 	return members, contexts
 }
 

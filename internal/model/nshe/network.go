@@ -28,7 +28,7 @@ type network struct {
 	// projections, contexts and classifiers have an entry for each node type.
 	projections, convolutions, contexts []layer
 	classifiers                         []classifier
-	// layers lists each layer once, and parameters is their total size.
+	// layers lists each layer once, in that order, and parameters is their total size.
 	layers     []layer
 	parameters int
 }
@@ -84,7 +84,11 @@ func (n *network) initialise(dense []float32, seed uint64) {
 	const weightStream = 0x6e736865
 	clear(dense)
 	random := rng.New(seed, weightStream)
-	for _, l := range n.layers {
-		l.initialise(dense, &random)
+	for i, l := range n.layers {
+		if i < len(n.projections)+len(n.convolutions) {
+			l.passThrough(dense, &random)
+		} else {
+			l.randomise(dense, &random)
+		}
 	}
 }

@@ -14,10 +14,15 @@ import (
 )
 
 const (
-	defaultRate = 0.003
+	// Deepwalk gets fewer walks than on its own, where it would go on to fit single nodes' noise
+	// that the convolutions then average away. A small graph gets enough for about walkTokens.
+	minWalks, maxWalks = 4, 200
+	walkTokens         = 3e6
+
+	defaultRate = 0.0003
 	// The weights need a number of steps that does not grow with the graph. A small graph gets
 	// them from many passes, up to maxEpochs, and a large one from a single pass.
-	defaultSteps = 1500
+	defaultSteps = 500
 	maxEpochs    = 200
 )
 
@@ -38,7 +43,7 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	if err := t.check(s); err != nil {
 		return nil, err
 	}
-	m, err := deepWalk(g, s)
+	m, err := t.deepWalk(s)
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +60,11 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 }
 
 // deepWalk returns the model that trains the input rows, and copies its defaults to s.
-func deepWalk(g *graph.Graph, s *config.Settings) (*model.Model, error) {
+func (t *topology) deepWalk(s *config.Settings) (*model.Model, error) {
 	walk := *s
 	walk.Model, walk.Epochs, walk.Rate, walk.NSHE = config.DeepWalk, 0, 0, config.NSHESettings{}
-	m, err := skipgram.New(g, &walk)
+	walk.Walks = cmp.Or(walk.Walks, min(max(walkTokens/(t.linked*cmp.Or(walk.Length, 80)), minWalks), maxWalks))
+	m, err := skipgram.New(t.Graph, &walk)
 	s.Walks, s.Length, s.Window, s.Negatives = walk.Walks, walk.Length, walk.Window, walk.Negatives
 	return m, err
 }

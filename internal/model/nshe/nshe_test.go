@@ -129,13 +129,13 @@ func TestEveryVariantLearns(t *testing.T) {
 	const groups, dim = 4, 24
 	g := communities(t, groups, 200)
 	for _, options := range []config.NSHESettings{
-		{}, {FreezeInputs: true}, {Layers: 2},
+		{}, {FreezeInputs: true}, {Layers: 1},
 		{Variant: config.PairwiseVariant}, {Variant: config.SchemaVariant}, {Variant: config.SharedVariant},
 	} {
 		s := settingsFor(t, dim, options)
 		s.Walks, s.Length, s.Epochs = 10, 20, 100
 		vectors, losses := train(t, g, s)
-		if first, last := losses[0], losses[len(losses)-1]; !(last < 0.75*first) {
+		if first, last := losses[0], losses[len(losses)-1]; !(last < 0.9*first) {
 			t.Errorf("%+v: loss went from %v to %v", options, first, last)
 		}
 		if got := agreement(g, vectors, groups); !(got > 0.8) {

@@ -50,9 +50,9 @@ func addScaled(dst []float64, scale float64, src []float64) {
 	}
 }
 
-func relu(x []float64) []float64 {
+func relu(x []float64, floor float64) []float64 {
 	for i := range x {
-		x[i] = max(x[i], 0)
+		x[i] = max(x[i], floor)
 	}
 	return x
 }
@@ -74,7 +74,7 @@ func (r *reference) embed(nodes []uint32, counts []uint32, terms func(i int) ([]
 		features := make([]float32, r.Types[kind].FeatureWidth)
 		r.features[kind].write(features, node)
 		x := append(atLength(r.inputs[node], float64(r.length)), widen(features)...)
-		hidden = append(hidden, relu(r.apply(r.projections[kind], x)))
+		hidden = append(hidden, relu(r.apply(r.projections[kind], x), encoderFloor))
 	}
 	for l, convolution := range r.convolutions {
 		next := make([][]float64, counts[len(counts)-1-l])
@@ -85,7 +85,7 @@ func (r *reference) embed(nodes []uint32, counts []uint32, terms func(i int) ([]
 				addScaled(sum, shares[e], hidden[source])
 			}
 			if next[i] = r.apply(convolution, sum); l < len(r.convolutions)-1 {
-				relu(next[i])
+				relu(next[i], encoderFloor)
 			} else {
 				next[i] = atLength(next[i], float64(r.length))
 			}
@@ -103,19 +103,19 @@ func (r *reference) loss(batch *model.Batch) (total float64) {
 	})
 	for i, weight := range widen(m.pairWeights) {
 		cosine := dot(atLength(z[m.pairs[2*i]], 1), atLength(z[m.pairs[2*i+1]], 1))
-		total += math.Abs(weight) * math.Log1p(math.Exp(-math.Copysign(sharpness, weight)*cosine))
+		total += math.Abs(weight) * math.Log1p(math.Exp(-math.Copysign(1, weight)*cosine))
 	}
 	instances := records(r.network, &m)
 	for _, instance := range instances {
 		var contexts []float64
 		for kind, member := range instance.members {
 			if kind != instance.target {
-				contexts = append(contexts, relu(r.apply(r.contexts[kind], z[member]))...)
+				contexts = append(contexts, relu(r.apply(r.contexts[kind], z[member]), 0)...)
 			}
 		}
 		head := r.classifiers[instance.target]
 		term := func(place uint32, sign float64) float64 {
-			logit := r.apply(head.output, relu(r.apply(head.hidden, slices.Concat(z[place], contexts))))[0]
+			logit := r.apply(head.output, relu(r.apply(head.hidden, slices.Concat(z[place], contexts)), 0))[0]
 			return float64(r.schemaWeight) * math.Log1p(math.Exp(-sign*logit)) / float64(candidates*len(instances))
 		}
 		total += term(instance.members[instance.target], 1)

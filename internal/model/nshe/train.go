@@ -18,7 +18,7 @@ const (
 )
 
 // inputRateRatio is the input rows' learning rate, for one node's share of the loss, over Adam's.
-const inputRateRatio = 100
+const inputRateRatio = 1000
 
 // roundSteps is how many steps a worker takes before it merges its weights with the others'.
 const roundSteps = 8
