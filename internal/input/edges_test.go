@@ -76,6 +76,7 @@ func TestHeaders(t *testing.T) {
 		loadCase{"same type", files{"e.csv": "user,user\n1,2\n2,1\n3,3\n"}, Options{}, "user:1 user:2 @e; user:3 user:3 @e"},
 		loadCase{"numbered", files{"e.csv": "user1,user2\n1,2\n"}, Options{}, "user:1 user:2 @e"},
 		loadCase{"renamed", files{"e.csv": "follower,followee\n1,2\n2,3\n"}, types("user,user"), "user:1 user:2 @e; user:2 user:3 @e"},
+		loadCase{"a time span is no pair of ends", files{"e.csv": "user,item,start,end\n1,2,3,4\n"}, Options{}, "error: more than two"},
 		loadCase{"picked", files{"e.csv": "a,b,c\n1,2,3\n"}, types("c,a"), "c:3 a:1 @e"},
 		loadCase{"named weight", files{"e.csv": "user,item,rating\n1,2,3\n"}, Options{Weight: "Rating"}, "user:1 item:2 3 @e"},
 		loadCase{"no weight", files{"e.csv": "user,item,weight\n1,2,-3\n"}, Options{Weight: "none"}, "user:1 item:2 @e"},

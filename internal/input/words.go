@@ -52,8 +52,8 @@ func stemOf(path string) string {
 // The words of a header, as typeName leaves them.
 var (
 	endWords = [2][]string{
-		{"source", "src", "from", "head", "start", "fromnode", "fromnodeid", "sourceid"},
-		{"target", "dst", "to", "tail", "end", "tonode", "tonodeid", "targetid", "destination", "dest"},
+		{"source", "src", "from", "head", "fromnode", "fromnodeid", "sourceid"},
+		{"target", "dst", "to", "tail", "tonode", "tonodeid", "targetid", "destination", "dest"},
 	}
 	relationWords  = []string{"relation", "relation_type", "relationship", "rel", "edge_type", "edgetype", "etype", "link_type", "type"}
 	weightWords    = []string{"weight", "weights", "edge_weight"}
