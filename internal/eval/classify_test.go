@@ -10,6 +10,7 @@ import (
 
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/kernel"
+	"github.com/hetvec/hetvec/internal/rng"
 )
 
 // scatteredExamples is 600 correlated, off-centre vectors that overlap by class. It uses only
@@ -60,6 +61,26 @@ func TestClusteringEqualsScikitLearns(t *testing.T) {
 	got, err := scatteredExamples(func(row int) []int { return []int{row % 3 / 2} }).Cluster(t.Context(), 0)
 	if err != nil || got.Clusters != 2 || math.Abs(got.NMI-0.7233) > 0.02 || math.Abs(got.Inertia-49.4841) > 0.01 {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestSkippingByMarginLeavesEveryPointAtItsNearestCentre(t *testing.T) {
+	points := scatteredExamples(unevenClasses).Vectors
+	ToUnitLength(points)
+	m := newKMeans(t.Context(), points, 7, 0, rng.New(1))
+	clear(m.margins)
+	m.forDistances(m.centres, func(point int, distances []float32) {
+		if distances[m.clusters[point]] > slices.Min(distances)+1e-6 {
+			t.Errorf("point %d is in cluster %d, at distances %v", point, m.clusters[point], distances)
+		}
+	})
+}
+
+func TestDecayIsTheExponential(t *testing.T) {
+	for gap := float32(0); gap < maxGap; gap += 0.00173 {
+		if ratio := float64(decay(gap)) / math.Exp(-float64(gap)); math.Abs(ratio-1) > 3e-7 {
+			t.Fatalf("at %v the ratio is %v", gap, ratio)
+		}
 	}
 }
 

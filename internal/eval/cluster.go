@@ -44,8 +44,8 @@ func (e *Examples) Cluster(ctx context.Context, seed uint64) (Clustering, error)
 	}); err != nil {
 		return Clustering{}, err
 	}
-	best := slices.MinFunc(runs, func(a, b *kMeans) int { return cmp.Compare(a.inertia, b.inertia) })
-	return Clustering{k, normalizedMutualInformation(classes, best.clusters), best.inertia}, nil
+	best := slices.MinFunc(runs, func(a, b *kMeans) int { return cmp.Compare(a.inertia(), b.inertia()) })
+	return Clustering{k, normalizedMutualInformation(classes, best.clusters), best.inertia()}, nil
 }
 
 // ToUnitLength scales each row, unless it is all zeros, to length 1.

@@ -190,32 +190,6 @@ func (r *regression) forBlocks(rows []int, visit func(rows []int, features, logi
 	}
 }
 
-// negligibleLogit is so far below the largest that its probability is lost in float32's rounding.
-const negligibleLogit = -20
-
-// toSoftmax replaces logits by probabilities and returns the log of their partition function.
-func toSoftmax(logits []float32) float64 {
-	peak, sum := slices.Max(logits), 0.0
-	for i, logit := range logits {
-		power := math.Exp(float64(max(logit-peak, negligibleLogit)))
-		logits[i], sum = float32(power), sum+power
-	}
-	kernel.Scale(logits, float32(1/sum))
-	return float64(peak) + math.Log(sum)
-}
-
-// toSigmoids does the same for independent outputs.
-func toSigmoids(logits []float32) (logPartition float64) {
-	for i, logit := range logits {
-		odds := math.Exp(float64(max(-max(logit, -logit), negligibleLogit)))
-		logPartition += float64(max(logit, 0)) + math.Log(1+odds)
-		if logits[i] = float32(odds / (1 + odds)); logit > 0 {
-			logits[i] = 1 - logits[i]
-		}
-	}
-	return logPartition
-}
-
 // predict appends the classes that logits stand for.
 func (r *regression) predict(classes []int, logits []float32) []int {
 	if r.softmax {
