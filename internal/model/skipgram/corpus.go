@@ -1,12 +1,12 @@
 package skipgram
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -14,7 +14,6 @@ import (
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/model"
-	"github.com/hetvec/hetvec/internal/rng"
 	"github.com/hetvec/hetvec/internal/walk"
 )
 
@@ -23,6 +22,7 @@ type corpus struct {
 	graph   *graph.Graph
 	length  int
 	seed    uint64
+	passes  int
 	walkers []*walk.Walker
 	// names and starts describe each walker.
 	names  []string
@@ -30,7 +30,7 @@ type corpus struct {
 	filter func() walk.Filter
 }
 
-// newCorpus checks the walk settings, and fills in the metapaths if there are none.
+// newCorpus checks the walk settings, and fills in the metapaths and walks if they are unset.
 func newCorpus(g *graph.Graph, s *config.Settings) (*corpus, error) {
 	if s.Length < 2 {
 		return nil, fault.BadInput("--length is %d, but a walk needs at least 2 nodes", s.Length)
@@ -54,9 +54,22 @@ func newCorpus(g *graph.Graph, s *config.Settings) (*corpus, error) {
 	if c.passTokens() == 0 {
 		return nil, fault.BadInput("the graph has no edge to walk")
 	}
+	s.Walks = cmp.Or(s.Walks, defaultWalks(c.passTokens(), s.Init != ""))
+	c.passes = s.Walks * s.Epochs
 	subsample := s.Subsample
 	c.filter = sync.OnceValue(func() walk.Filter { return c.newFilter(kept, subsample) })
 	return c, nil
+}
+
+// defaultWalks gives a small graph more walks, as they cost little there. A warm start has
+// only the changes to learn.
+func defaultWalks(passTokens float64, warm bool) int {
+	const smallJobTokens, least, most, warmShare = 8e6, 10, 200, 10
+	walks := min(max(int(math.Ceil(smallJobTokens/passTokens)), least), most)
+	if warm {
+		return walks / warmShare
+	}
+	return walks
 }
 
 func (c *corpus) addWalkers(s *config.Settings, kept []bool) error {
@@ -115,7 +128,7 @@ func (c *corpus) newFilter(kept []bool, subsample float64) walk.Filter {
 		return filter
 	}
 	// This many tokens put a count at the threshold within a few percent.
-	counts := c.census(filter, 1000/subsample, 1)
+	counts := c.census(filter, min(1000/subsample/c.passTokens(), c.censusPasses()), 1)
 	var total float64
 	for _, count := range counts {
 		total += float64(count)
@@ -151,49 +164,10 @@ func (c *corpus) sample(nodes []uint32, filter walk.Filter, batch *model.Batch) 
 	}
 }
 
-// census counts the nodes in a sample of walks: up to limit tokens, and otherwise enough to
-// see a node about censusDepth times.
-func (c *corpus) census(filter walk.Filter, limit float64, threads int) []uint32 {
-	const censusStream, censusDepth, minTokens, chunk = 0x63656e, 16, 1e5, 256
-	nodes := c.graph.Nodes()
-	wanted := min(max(censusDepth*float64(nodes), minTokens), limit, math.MaxInt32) / c.passTokens()
-	passes := int(math.Ceil(wanted))
-	share, chunks := float32(wanted)/float32(passes), (nodes+chunk-1)/chunk
-
-	counts := make([]uint32, nodes)
-	var next atomic.Int64
-	var counting sync.Mutex
-	var group sync.WaitGroup
-	for range threads {
-		group.Go(func() {
-			var batch model.Batch
-			var starts []uint32
-			for unit := int(next.Add(1) - 1); unit < passes*chunks; unit = int(next.Add(1) - 1) {
-				batch.Reset(rng.New(c.seed, censusStream, uint64(unit)))
-				first := unit % chunks * chunk
-				starts = starts[:0]
-				for node := first; node < min(first+chunk, nodes); node++ {
-					if batch.Random.Float32() < share {
-						starts = append(starts, uint32(node))
-					}
-				}
-				c.sample(starts, filter, &batch)
-				counting.Lock()
-				for _, node := range batch.Nodes {
-					counts[node]++
-				}
-				counting.Unlock()
-			}
-		})
-	}
-	group.Wait()
-	return counts
-}
-
-func (c *corpus) describe(passes int) (notes []string) {
+func (c *corpus) describe() (notes []string) {
 	for i, name := range c.names {
 		notes = append(notes, fmt.Sprintf("%s: %s walks, %d from each of %s nodes",
-			name, humanize.Comma(int64(c.starts[i])*int64(passes)), passes, humanize.Comma(int64(c.starts[i]))))
+			name, humanize.Comma(int64(c.starts[i])*int64(c.passes)), c.passes, humanize.Comma(int64(c.starts[i]))))
 	}
 	return notes
 }

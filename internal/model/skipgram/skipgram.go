@@ -4,19 +4,11 @@ package skipgram
 
 import (
 	"cmp"
-	"math"
 	"sync"
 
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/model"
-)
-
-// Without --walks, a small graph gets enough walks for about this many tokens.
-const (
-	smallJobTokens  = 8e6
-	minDefaultWalks = 10
-	maxDefaultWalks = 200
 )
 
 // New fills the defaults of s and returns the model, which has one stage.
@@ -27,7 +19,6 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Walks = cmp.Or(s.Walks, min(max(int(math.Ceil(smallJobTokens/corpus.passTokens())), minDefaultWalks), maxDefaultWalks))
 
 	settings := *s
 	classes := []uint32{0}
@@ -38,10 +29,10 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	var surveyed sync.Once
 	stage := &model.Stage{
 		Name:   s.Model,
-		Passes: s.Walks * s.Epochs,
+		Passes: corpus.passes,
 		Work:   corpus.work,
 		// Units are small enough for 32 workers to have many rounds each.
-		UnitWork: int(min(max(corpus.passTokens()*float64(s.Walks*s.Epochs)/16384, 256), 16384)),
+		UnitWork: int(min(max(corpus.passTokens()*float64(corpus.passes)/16384, 256), 16384)),
 		Reads:    model.BothParts,
 		Writes:   model.BothParts,
 		Rate:     model.LinearDecay(s.Rate),
@@ -50,7 +41,7 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 			if round != nil {
 				return newTrainers(block, roundNoise(block, round, classes), &settings, threads)
 			}
-			surveyed.Do(func() { wholeNoise = newNoise(corpus.census(corpus.filter(), math.Inf(1), threads), classes) })
+			surveyed.Do(func() { wholeNoise = newNoise(corpus.frequencies(threads), classes) })
 			return newTrainers(block, wholeNoise, &settings, threads)
 		},
 	}
@@ -58,7 +49,7 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	return &model.Model{
 		Layout: model.Layout{Nodes: g.Nodes(), Dim: s.Dim, Seed: s.Seed, Init: [model.Parts]model.Init{{Low: -spread, High: spread}}},
 		Stages: []*model.Stage{stage},
-		Notes:  corpus.describe(stage.Passes),
+		Notes:  corpus.describe(),
 	}, nil
 }
 
