@@ -84,6 +84,7 @@ func (f *jobFlags) train(cmd *cobra.Command, paths []string) error {
 	return f.observe(cmd.Context(), func(logger *slog.Logger, registry *metrics.Registry) (err error) {
 		job := f.job
 		job.Logger, job.Metrics, job.OnProgress = logger, registry, showProgress(logger)
+		f.reading.Logger = logger
 		if job.Graph, err = input.Load(cmd.Context(), paths, f.reading); err != nil {
 			if job.Cluster != nil && job.Cluster.Launch == nil && errors.Is(err, fault.ErrBadInput) {
 				_ = job.Cluster.Dismiss(cmd.Context(), err) // members that are not told give up in time
