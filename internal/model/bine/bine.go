@@ -3,6 +3,7 @@
 package bine
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"sync"
@@ -22,11 +23,13 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	nodes, edges := measure(views)
+	s.Epochs = cmp.Or(s.Epochs, defaultEpochs(nodes, edges))
 	settings := *s
 	prepared := sync.OnceValue(func() *corpus { return newCorpus(newBipartite(g.Nodes(), views), &settings, factors) })
 	parts := model.PartSet{model.Embedding: true, model.Context: factors.walks != [sides]float32{}}
 	stage := &model.Stage{
-		Name: config.BiNE, Passes: s.Epochs, UnitWork: unitWork(views[users], s.Epochs),
+		Name: config.BiNE, Passes: s.Epochs, UnitWork: unitWork(edges, s.Epochs),
 		Reads: parts, Writes: parts,
 		Rate:   model.LinearDecay(s.Rate),
 		Work:   func(node uint32) float32 { return prepared().work(node) },
@@ -47,9 +50,11 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 
 // unitWork keeps units small enough for a cluster's workers to have many rounds each, and
 // large enough to mix the edges of many users.
-func unitWork(view graph.Adjacency, passes int) int {
-	return min(max(len(view.Neighbours)*passes/8192, 512), 8192)
-}
+func unitWork(edges, passes int) int { return min(max(edges*passes/8192, 512), 8192) }
+
+// defaultEpochs gives the average node about 400 steps along its edges. With far fewer, the
+// vectors of a sparse graph get no further than popularity.
+func defaultEpochs(nodes, edges int) int { return min(max(200*nodes/edges, 25), 200) }
 
 // initial leaves the context vectors at zero, as word2vec does.
 func initial(s *config.Settings) [model.Parts]model.Init {

@@ -62,6 +62,17 @@ func checkBipartite(g *graph.Graph, first, r graph.Relation) error {
 		problem, g.RelationNames())
 }
 
+// measure counts the edges and the nodes that have any. A pair counts once for each relation.
+func measure(views [sides]graph.Adjacency) (nodes, edges int) {
+	for _, view := range views {
+		for node := range view.Count {
+			degree := view.Degree(view.First + node)
+			nodes, edges = nodes+min(degree, 1), edges+degree
+		}
+	}
+	return nodes, edges / 2
+}
+
 // bipartite is the graph that is trained: both sides in one symmetric CSR over the whole
 // graph's node numbers, with each pair once.
 type bipartite struct {
@@ -82,11 +93,8 @@ type edge struct {
 func newBipartite(nodes int, views [sides]graph.Adjacency) *bipartite {
 	b := &bipartite{offsets: alloc.Slice[int](nodes+1, nodes+1)}
 	b.userRange.first, b.userRange.count = views[users].First, views[users].Count
-	ends := 0
-	for node := range views[users].Count {
-		ends += 2 * views[users].Degree(views[users].First+node)
-	}
-	b.neighbours, b.weights = alloc.Slice[uint32](0, ends), make([]float32, 0, ends)
+	_, most := measure(views)
+	b.neighbours, b.weights = alloc.Slice[uint32](0, 2*most), make([]float32, 0, 2*most)
 	var edges []edge
 	for node := range uint32(nodes) {
 		side := b.side(node)

@@ -21,15 +21,16 @@ type factors struct {
 type objectiveDefaults struct {
 	alpha, beta, gamma, shrink float64
 	rate                       float64
-	epochs                     int
+	// epochs is zero where it depends on the graph.
+	epochs int
 }
 
 var defaults = map[string]objectiveDefaults{
-	config.RankingObjective: {alpha: 0.01, beta: 0.01, gamma: 1, shrink: 1, rate: 0.1, epochs: 50},
+	config.RankingObjective: {alpha: 0.03, beta: 0.03, gamma: 1, shrink: 0.5, rate: 0.15},
 	config.PaperObjective:   {alpha: 0.01, beta: 0.01, gamma: 0.1, shrink: 0, rate: 0.025, epochs: 100},
 }
 
-// resolve fills the defaults into s and checks its limits.
+// resolve fills into s the defaults that do not depend on the graph, and checks its limits.
 func resolve(s *config.Settings) (f factors, err error) {
 	b := &s.BiNE
 	b.Objective = strings.ToLower(cmp.Or(b.Objective, config.RankingObjective))

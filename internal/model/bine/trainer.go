@@ -143,7 +143,7 @@ func (t *trainer) trainEdges(rows []uint32, values []float32) {
 	t.stats.Tokens += int64(len(values))
 }
 
-// shrinkEnds steps down the penalty shrink/2 · (1 + degree/100) · |x|², of which each edge of a
+// shrinkEnds steps down the penalty shrink/2 · (1 + degree/25) · |x|², of which each edge of a
 // node carries an equal share. The 1 holds back rare nodes, and the rest busy ones.
 func (t *trainer) shrinkEnds(rows []uint32) {
 	if t.shrink == 0 {
@@ -155,7 +155,7 @@ func (t *trainer) shrinkEnds(rows []uint32) {
 	}
 	vectors, step := t.block.Vectors[model.Embedding], t.rate*t.shrink
 	for i, row := range rows {
-		kernel.Scale(vectors.Row(int(row)), 1/(1+step*(1/float32(degrees[i])+0.01)))
+		kernel.Scale(vectors.Row(int(row)), 1/(1+step*(1/float32(degrees[i])+1.0/25)))
 	}
 }
 
