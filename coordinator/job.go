@@ -112,6 +112,7 @@ func prepare(job *Job) (*training, *result.Run, error) {
 		return nil, nil, err
 	}
 	if finished != nil {
+		_ = errors.Join(folder.prune(), folder.remove()) // what a crash at the very end may have left
 		folder.close()
 		job.Logger.Info("this job is already finished; --overwrite trains it again", "out", job.Out)
 		return nil, finished, nil

@@ -36,6 +36,7 @@ func (c *cluster) status() *Status {
 
 // AskStatus calls the coordinator at network.Join.
 func AskStatus(ctx context.Context, network membership.Options) (*Status, error) {
+	network.Listen = membership.AnyLoopbackPort // never opened, but it spares a patient look-up
 	node, err := membership.NewNode(ctx, membership.Worker, network)
 	if err != nil {
 		return nil, err

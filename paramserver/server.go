@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync"
 	"sync/atomic"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/membership"
 	"github.com/hetvec/hetvec/internal/model"
@@ -17,10 +21,12 @@ import (
 
 // Server holds one shard at a time, as the coordinator directs.
 type Server struct {
-	node    *membership.Node
-	dir     string
-	series  *metrics.Shard
-	current atomic.Pointer[tenure]
+	node   *membership.Node
+	dir    string
+	series *metrics.Shard
+
+	current   atomic.Pointer[tenure]
+	resetting sync.Mutex
 }
 
 // tenure is a shard during one epoch: from a reset until a server or the coordinator is lost.
@@ -93,14 +99,21 @@ func (s *Server) reset(_ context.Context, r resetRequest) error {
 	if err := r.check(); err != nil {
 		return err
 	}
+	held := r.Layout
+	held.Nodes = r.Place.Rows(held.Nodes)
+	if limit := alloc.Limit(); limit > 0 && uint64(held.Bytes()) > limit {
+		return fault.BadInput("its shard needs %s of memory, but it has only %s; raise --servers or lower --dim",
+			humanize.IBytes(uint64(held.Bytes())), humanize.IBytes(limit))
+	}
+	// A slow reset of an abandoned epoch must not finish after a newer one.
+	s.resetting.Lock()
+	defer s.resetting.Unlock()
 	s.replace(nil)
 	shard, err := NewShard(r.Layout, r.Place)
 	if err != nil {
 		return err
 	}
 	s.replace(&tenure{Shard: shard, epoch: r.Epoch, receipts: receipts{open: map[uint64]*receipt{}}})
-	held := shard.layout
-	held.Nodes = shard.rows
 	s.series.Index.Set(float64(r.Place.Index))
 	s.series.Rows.Set(float64(shard.rows))
 	s.series.Bytes.Set(float64(held.Bytes()))

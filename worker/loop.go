@@ -81,6 +81,7 @@ func (l *loop) exchange(landing *update, next *round, wait bool) error {
 		return err
 	}
 	if landing.pending {
+		l.trained = true
 		l.progressed()
 	}
 	if len(next.Units) == 0 {

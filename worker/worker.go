@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
@@ -23,8 +24,8 @@ import (
 	"github.com/hetvec/hetvec/partition"
 )
 
-// DefaultMemory is the default of Resources.Memory.
-const DefaultMemory = 1 << 30
+// defaultMemory applies unless it is more than half of what the machine or container has.
+const defaultMemory = 1 << 30
 
 // Resources is what a worker may use. A zero takes the default.
 type Resources struct {
@@ -39,9 +40,10 @@ type worker struct {
 	series *metrics.Worker
 
 	// These outlast sessions and epochs.
-	job   Description
-	graph *graph.Graph
-	plans []*partition.Plan
+	trained bool
+	job     Description
+	graph   *graph.Graph
+	plans   []*partition.Plan
 	// leftover is the graph's file, on systems that cannot remove one while it is mapped.
 	leftover string
 }
@@ -53,13 +55,17 @@ func Run(ctx context.Context, options membership.Options, resources Resources) e
 		return err
 	}
 	w := &worker{Resources: resources, node: node, series: metrics.NewWorker(node.Metrics)}
-	w.Threads, w.Memory = cmp.Or(w.Threads, runtime.GOMAXPROCS(0)), cmp.Or(w.Memory, DefaultMemory)
+	w.Threads, w.Memory = cmp.Or(w.Threads, runtime.GOMAXPROCS(0)), cmp.Or(w.Memory, min(int64(alloc.Limit()/2), defaultMemory), defaultMemory)
 	defer w.dropGraph()
-	return node.Attend(ctx, 0, func(session context.Context, name string) error {
+	err = node.Attend(ctx, 0, func(session context.Context, name string) error {
 		return node.Persist(session, "cannot finish a round", func(progressed func()) error {
 			return w.stint(session, name, progressed)
 		})
 	})
+	if err == nil && !w.trained {
+		node.Log.Info("this worker stayed idle: all the job's work was done or leased to others")
+	}
+	return err
 }
 
 // stint works until something goes wrong. Every fault has the same cure: enlist again.

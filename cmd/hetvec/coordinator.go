@@ -22,6 +22,7 @@ If the coordinator is lost, run the same command again: the job goes on from its
 		},
 	}
 	flags.add(cmd)
-	addAddressFlags(cmd.Flags(), &flags.cluster.Network, "127.0.0.1:7400")
+	cmd.Flags().StringVar(&flags.cluster.Network.Listen, "listen", "127.0.0.1:7400", listenHelp)
+	addIdentityFlags(cmd.Flags(), &flags.cluster.Network)
 	rootCommand.AddCommand(cmd)
 }

@@ -16,15 +16,17 @@ import (
 	"github.com/hetvec/hetvec/metrics"
 )
 
-const secretVariable = "HETVEC_SECRET"
+const (
+	secretVariable = "HETVEC_SECRET"
+	listenHelp     = "`HOST[:PORT]` for calls; gossip takes the next port"
+)
 
 func addTimeoutFlags(flags *pflag.FlagSet, options *membership.Options) {
 	flags.DurationVar(&options.Timeout, "timeout", membership.DefaultTimeout, "how long a peer may stay silent before it counts as lost")
 	flags.DurationVar(&options.Patience, "patience", membership.DefaultPatience, "how long to wait for a missing role before giving up")
 }
 
-func addAddressFlags(flags *pflag.FlagSet, options *membership.Options, listen string) {
-	flags.StringVar(&options.Listen, "listen", listen, "`HOST[:PORT]` for calls; gossip takes the next port")
+func addIdentityFlags(flags *pflag.FlagSet, options *membership.Options) {
 	flags.StringVar(&options.Advertise, "advertise", "", "`host` by which the other roles reach this one (default: from --listen or the first connection)")
 	addSecretFlag(flags)
 }
@@ -58,7 +60,8 @@ func addMemberCommand(cmd *cobra.Command, role func(context.Context, membership.
 	flags.SortFlags = false
 	flags.StringVar(&options.Join, "join", "", "the coordinator's `HOST[:PORT]`")
 	cobra.CheckErr(cmd.MarkFlagRequired("join"))
-	addAddressFlags(flags, &options, membership.AnyLoopbackPort)
+	flags.StringVar(&options.Listen, "listen", "", listenHelp+" (default: free ports on the interface that leads to --join)")
+	addIdentityFlags(flags, &options)
 	addTimeoutFlags(flags, &options)
 	watching.add(flags)
 	addJobFileFlag(cmd)

@@ -19,7 +19,7 @@ func init() {
 If a server is lost, start another with the same --checkpoint-dir: the job goes on from its last checkpoint.
 Its exit status is 0 only if the job finished.`,
 		Example: `  hetvec paramserver --join 127.0.0.1:7400
-  hetvec paramserver --join head.example:7400 --listen 0.0.0.0 --secret-file secret --checkpoint-dir /data/shards`,
+  hetvec paramserver --join head.example:7400 --secret-file secret --checkpoint-dir /data/shards`,
 	}
 	addMemberCommand(cmd, func(ctx context.Context, options membership.Options) error { return paramserver.Run(ctx, options, dir) })
 	cmd.Flags().StringVar(&dir, "checkpoint-dir", "shards", "`folder` for this server's checkpoint files")

@@ -22,7 +22,7 @@ func init() {
 A worker gets the graph and the settings from the coordinator. It may join or leave at any time.
 Its exit status is 0 only if the job finished.`,
 		Example: `  hetvec worker --join 127.0.0.1:7400
-  hetvec worker --join head.example:7400 --listen 0.0.0.0 --secret-file secret --memory 4GiB`,
+  hetvec worker --join head.example:7400 --secret-file secret --memory 4GiB`,
 	}
 	addMemberCommand(cmd, func(ctx context.Context, options membership.Options) error {
 		return worker.Run(ctx, options, resources)

@@ -75,7 +75,7 @@ func (n *Node) enter(ctx context.Context, conn *wire.Conn, name string, port int
 		return nil, err
 	}
 	if ip.IsLoopback() && !conn.RemoteIP().IsLoopback() {
-		return nil, fault.BadInput("the coordinator at %s could not reach this process on loopback: give --listen 0.0.0.0", n.Join)
+		return nil, fault.BadInput("the coordinator at %s could not reach this process at the loopback address of its --listen or --advertise", n.Join)
 	}
 	self := Member{name, n.role, ip.String()}
 	if port != 0 {

@@ -42,7 +42,8 @@ const (
 type Options struct {
 	// Join is the coordinator's address.
 	Join string
-	// Listen is HOST or HOST:PORT. Calls use the port and gossip the next one; 0 takes any free ports.
+	// Listen is HOST or HOST:PORT. Calls use the port and gossip the next one; 0 takes any free
+	// ports. The default is any free ports on the interface that leads to Join.
 	Listen string
 	// Advertise is the host by which others reach this process.
 	Advertise string
@@ -85,10 +86,19 @@ func NewNode(ctx context.Context, role Role, options Options) (*Node, error) {
 		return nil, err
 	}
 	n.Join = joinAddress(host, port)
-	if host, n.port, err = splitAddress(cmp.Or(n.Listen, AnyLoopbackPort), role); err != nil {
-		return nil, err
+	if n.Listen != "" {
+		if host, n.port, err = splitAddress(n.Listen, role); err != nil {
+			return nil, err
+		}
 	}
-	if n.bindIP, err = n.resolve(ctx, cmp.Or(host, "0.0.0.0")); err != nil {
+	// A pod's name can appear in DNS long after it starts.
+	err = n.Persist(ctx, "cannot find "+host, func(func()) (err error) {
+		if n.bindIP, err = n.Transport.Resolve(ctx, cmp.Or(host, "0.0.0.0")); err == nil && n.Listen == "" {
+			n.bindIP, err = interfaceToward(n.bindIP, port)
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	traffic := &n.Transport.Traffic
@@ -101,13 +111,14 @@ func (n *Node) OpenPort() (*net.TCPListener, error) {
 	return net.ListenTCP("tcp", &net.TCPAddr{IP: n.bindIP, Port: n.port})
 }
 
-// resolve keeps trying, because a pod's name can appear in DNS long after it starts.
-func (n *Node) resolve(ctx context.Context, host string) (ip net.IP, err error) {
-	err = n.Persist(ctx, "cannot resolve "+host, func(func()) error {
-		ip, err = n.Transport.Resolve(ctx, host)
-		return err
-	})
-	return ip, err
+// interfaceToward asks the routing table. Connecting a UDP socket sends nothing.
+func interfaceToward(ip net.IP, port int) (net.IP, error) {
+	probe, err := net.DialUDP("udp", nil, &net.UDPAddr{IP: ip, Port: port})
+	if err != nil {
+		return nil, err
+	}
+	defer probe.Close()
+	return probe.LocalAddr().(*net.UDPAddr).IP, nil
 }
 
 // advertisedIP falls back on the address of a connection that is known to work.

@@ -182,7 +182,15 @@ func (r *Roster) attend(ctx context.Context, conn *wire.Conn) error {
 	}
 	peer := &Peer{Member: heard.Member}
 	peer.Alive, peer.Drop = context.WithCancelCause(ctx)
-	r.update(func() { r.peers = append(r.peers, peer) })
+	r.update(func() {
+		for _, other := range r.peers {
+			// One process must never be given two shards.
+			if peer.Role == Server && other.Address == peer.Address {
+				other.Drop(errors.New("a new session has its address"))
+			}
+		}
+		r.peers = append(r.peers, peer)
+	})
 	r.node.Log.Info("member joined", "name", name, "address", peer.Address)
 	if err = r.greet(conn, greeting); err == nil {
 		err = r.watch(peer, conn, heard.suspected)
