@@ -73,6 +73,7 @@ func newChart(title, xLabel string, fromZero bool, lines ...series) (chart, erro
 	}
 	if fromZero {
 		p.X.Min, p.Y.Min, p.Y.Max = 0, min(0, p.Y.Min), 1.1*p.Y.Max
+		p.Legend.Top, p.Legend.YOffs = true, 0
 	}
 	canvas := vgsvg.New(420, 170)
 	p.Draw(draw.Crop(draw.New(canvas), 2, -6, 2, -4))

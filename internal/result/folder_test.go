@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/hetvec/hetvec/internal/config"
@@ -86,6 +88,29 @@ func checkPlainReader(t *testing.T, dir string) {
 	vectors, _ := os.ReadFile(filepath.Join(dir, VectorsFile))
 	if !bytes.Contains(nodes, []byte(strconv.Itoa(int(run.Tokens)))) || !bytes.HasSuffix(vectors, FloatBytes([]float32{float32(run.Tokens)})) {
 		t.Error("run.json stands beside the files of another result")
+	}
+}
+
+func TestReadingDuringWritesNeverMixesGenerations(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot replace a mapped file")
+	}
+	const last = 40
+	dir := t.TempDir()
+	writeGeneration(t, dir, 1, config.DeepWalk)
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	writer.Go(func() {
+		for number := 2; number <= last; number++ {
+			writeGeneration(t, dir, number, []string{config.DeepWalk, config.NSHE}[number%2])
+		}
+	})
+	for seen := 1; seen < last && !t.Failed(); {
+		number := openGeneration(t, dir)
+		if number < seen {
+			t.Fatalf("generation %d came after %d", number, seen)
+		}
+		seen = number
 	}
 }
 
