@@ -91,10 +91,12 @@ func installSteps(dir string, run *Run) []func() error {
 }
 
 // openCurrent opens a file of the newest complete result, even if its move was cut short.
-func openCurrent(dir, name string) (*os.File, error) {
-	file, err := os.Open(filepath.Join(dir, pendingDir, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.Open(filepath.Join(dir, name))
+func openCurrent(dir, name string) (file *os.File, err error) {
+	// A writer may commit between the look in one place and the other, hence the second round.
+	for _, place := range []string{pendingDir, ".", pendingDir, "."} {
+		if file, err = os.Open(filepath.Join(dir, place, name)); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
 	}
 	return file, err
 }
