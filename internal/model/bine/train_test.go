@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -263,6 +264,27 @@ func TestTilesHoldTheObjective(t *testing.T) {
 		if got, want := newTrainer(c, block).train(&batch, 0).Loss, lossOf(c, block, &batch); math.Abs(got/want-1) > 1e-4 {
 			t.Errorf("%s: the loss is %v, want %v", flags, got, want)
 		}
+	}
+}
+
+// The projection of this graph onto its users has over a billion edges.
+func TestAHubCostsMemoryInProportionToItsEdges(t *testing.T) {
+	const hubUsers = 50_000
+	var edges strings.Builder
+	for user := range hubUsers {
+		fmt.Fprintf(&edges, "user:%d item:hub\n", user)
+	}
+	m, err := New(graphtest.Parse(t, edges.String()), settings(t, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	plan := partition.NewPlan(m, 0)
+	runtime.ReadMemStats(&after)
+	bytes, tokens := (after.TotalAlloc-before.TotalAlloc)/hubUsers, plan.Work/float64(plan.Stage.Passes)/hubUsers
+	if bytes > 500 || tokens > 3 {
+		t.Errorf("an edge costs %d bytes, and %v tokens a pass", bytes, tokens)
 	}
 }
 
