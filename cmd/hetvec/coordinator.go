@@ -24,5 +24,6 @@ If the coordinator is lost, run the same command again: the job goes on from its
 	flags.add(cmd)
 	cmd.Flags().StringVar(&flags.cluster.Network.Listen, "listen", "127.0.0.1:7400", listenHelp)
 	addIdentityFlags(cmd.Flags(), &flags.cluster.Network)
+	cmd.Flags().DurationVar(&flags.cluster.Network.Farewell, "farewell", 0, "if the job is over before it starts, how long to wait for members that must be told")
 	rootCommand.AddCommand(cmd)
 }

@@ -52,6 +52,8 @@ type Options struct {
 	Timeout time.Duration
 	// Patience is how long to wait for a missing role before giving up.
 	Patience time.Duration
+	// Farewell is how long a coordinator whose job is over waits for members that are slow to start.
+	Farewell time.Duration
 
 	Log     *slog.Logger
 	Metrics *metrics.Registry

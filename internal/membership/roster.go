@@ -120,9 +120,9 @@ func (r *Roster) Decided() bool {
 }
 
 // AwaitTold returns once the members present, and at least expected in all, know the outcome.
-// It waits no longer than a member takes to try again.
+// It waits no longer than a member takes to try again, or than Farewell.
 func (r *Roster) AwaitTold(expected int) {
-	ctx, cancel := context.WithTimeout(context.Background(), min(r.node.Timeout, 2*wire.MaxBackoff))
+	ctx, cancel := context.WithTimeout(context.Background(), max(r.node.Farewell, min(r.node.Timeout, 2*wire.MaxBackoff)))
 	defer cancel()
 	r.Await(ctx, func() bool {
 		r.mutex.Lock()
