@@ -121,6 +121,7 @@ func prepare(job *Job) (*training, *result.Run, error) {
 		job.Logger.Info(note)
 	}
 	t := &training{job: job, model: m, folder: folder, jobSeries: metrics.NewJob(job.Metrics)}
+	t.jobSeries.CheckpointEvery.Set(job.CheckpointEvery.Seconds())
 	if from := folder.newest(); from != nil {
 		t.parts = from.Parts
 	} else if job.Cluster != nil && job.Cluster.Partition == partition.Locality {

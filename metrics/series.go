@@ -14,6 +14,7 @@ var latencyBuckets = prometheus.ExponentialBuckets(0.00025, 2, 19)
 type Job struct {
 	Tokens, Checkpoints, CheckpointFailures        prometheus.Counter
 	Loss, Rate, Progress, Stage, CheckpointSeconds prometheus.Gauge
+	CheckpointEvery                                prometheus.Gauge
 
 	safeSince atomic.Int64
 }
@@ -29,6 +30,7 @@ func NewJob(r *Registry) *Job {
 		Checkpoints:        r.counter("checkpoints_total", "Checkpoints committed."),
 		CheckpointFailures: r.counter("checkpoint_failures_total", "Checkpoints that could not be written."),
 		CheckpointSeconds:  r.gauge("checkpoint_duration_seconds", "Time taken to write the last checkpoint."),
+		CheckpointEvery:    r.gauge("checkpoint_interval_seconds", "Training time between checkpoints, as set."),
 	}
 	j.Saved(time.Now())
 	r.gaugeFunc("checkpoint_age_seconds", "Time since the last checkpoint, or since the start if there is none.",
