@@ -22,7 +22,7 @@ func init() {
 		Use:   "recommend DIR --train GRAPH --test TABLE",
 		Short: "Score top-k lists, beside popularity",
 		Long: `Rank items for each user by dot product, and score the top of each list against held-out edges,
-beside a ranking by popularity. Users are the test table's first column, and items its second.
+beside a ranking by popularity. Users are the training table's first column, and items its second.
 
 The full protocol ranks all items except those that the user has in training. The paper
 protocol is that of BiNE's authors: it ranks only the test table's items, keeps the training

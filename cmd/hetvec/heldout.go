@@ -66,7 +66,7 @@ func (f *heldOutFlags) open(cmd *cobra.Command, dir string, use func(r *result.R
 }
 
 func printCoverage(w io.Writer, c ranking.Coverage) {
-	fmt.Fprintf(w, "Test: %d %s-%s pairs. Unseen in training: %d of the first column's nodes and %d of the second's.\n",
+	fmt.Fprintf(w, "Test: %d %s-%s pairs. Nodes unseen in training: %[2]s %[4]d, %[3]s %[5]d.\n",
 		c.Pairs, c.UserType, c.ItemType, c.UnseenUsers, c.UnseenItems)
 	if c.AlsoInTraining > 0 {
 		fmt.Fprintf(w, "Left out: %d test pairs that are also training edges.\n", c.AlsoInTraining)

@@ -60,8 +60,9 @@ func TestFullProtocolWorkedOut(t *testing.T) {
 	// Beside 1-3, 2-4 and 2-9 come a repeat, a leak, an untrained user and an unknown one.
 	const table = "user item\n1 3\n2 4\n2 9\n1 3\n1 1\n3 4\n7 1\n"
 	reversed := "item:1 user:1 @seen>\n" + strings.TrimPrefix(shopEdges, "user:1 item:1")
-	for _, edges := range []string{shopEdges, reversed} {
-		report, err := evaluateLists(t, edges, table, Full, 2)
+	const swapped = "item user\n3 1\n4 2\n9 2\n1 1\n4 3\n1 7\n"
+	for _, c := range [][2]string{{shopEdges, table}, {reversed, table}, {shopEdges, swapped}} {
+		report, err := evaluateLists(t, c[0], c[1], Full, 2)
 		if err != nil {
 			t.Fatal(err)
 		}

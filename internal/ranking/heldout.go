@@ -10,7 +10,7 @@ import (
 
 // Coverage says how much of the test table a result could be scored on.
 type Coverage struct {
-	// UserType and ItemType are the test table's first and second columns.
+	// UserType and ItemType are the training table's first and second columns.
 	UserType string `json:"user_type"`
 	ItemType string `json:"item_type"`
 	// Pairs counts the distinct test pairs. An undirected edge within one type is two.
@@ -80,6 +80,6 @@ func (h *heldOut) dropTrainingPairs() (dropped int) {
 }
 
 func (h *heldOut) nothingToScore() error {
-	return fault.BadInput("no test edge can be scored: %d %s nodes and %d %s nodes of the test table have no vector in the result",
+	return fault.BadInput("no test edge can be scored: %d %s nodes and %d %s nodes of the test table have no vector in the result (ids are text, so 7 and 7.0 differ)",
 		h.coverage.UnseenUsers, h.users.Name, h.coverage.UnseenItems, h.items.Name)
 }

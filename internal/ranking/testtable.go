@@ -25,7 +25,7 @@ type testRow struct {
 }
 
 // ReadTest reads a table of held-out edges, or only the named relation of it. A row of weight
-// zero is no edge. Edges within one type count both ways, unless train's are directed.
+// zero is no edge.
 func ReadTest(ctx context.Context, path, relation string, options input.Options, train *graph.Graph) (*Test, error) {
 	var (
 		ids          graph.Builder
@@ -57,12 +57,27 @@ func ReadTest(ctx context.Context, path, relation string, options input.Options,
 	if len(rows) == 0 {
 		return nil, noTestEdges(path, relation, kinds)
 	}
-	if users == items && !directedWithin(train, chosen.FromType) {
-		for _, row := range rows {
-			rows = append(rows, testRow{row.item, row.user, row.weight})
-		}
+	test := &Test{chosen.FromType, chosen.ToType, ids.IDs(users), ids.IDs(items), rows}
+	test.orient(train)
+	return test, nil
+}
+
+// orient reads the edges as train does. Its first column is the users, whatever the order of
+// the test table's, and an undirected edge within one type counts both ways.
+func (t *Test) orient(train *graph.Graph) {
+	from, to := findType(train, t.userType), findType(train, t.itemType)
+	forward := func(r graph.Relation) bool { return r.From == from && r.To == to && (from != to || r.Directed) }
+	if slices.ContainsFunc(train.Relations, forward) {
+		return
 	}
-	return &Test{chosen.FromType, chosen.ToType, ids.IDs(users), ids.IDs(items), rows}, nil
+	reversed := make([]testRow, len(t.rows))
+	for i, row := range t.rows {
+		reversed[i] = testRow{row.item, row.user, row.weight}
+	}
+	if t.userType == t.itemType {
+		reversed = append(t.rows, reversed...)
+	}
+	*t = Test{t.itemType, t.userType, t.itemIDs, t.userIDs, reversed}
 }
 
 func describe(k *input.Kind) string { return k.Relation + " (" + k.FromType + " to " + k.ToType + ")" }
@@ -76,11 +91,6 @@ func noTestEdges(path, relation string, kinds []*input.Kind) error {
 		names = append(names, describe(kind))
 	}
 	return fault.BadInput("%s has no edges of relation %q; it has %s", path, relation, strings.Join(names, ", "))
-}
-
-func directedWithin(g *graph.Graph, typeName string) bool {
-	t := findType(g, typeName)
-	return slices.ContainsFunc(g.Relations, func(r graph.Relation) bool { return r.From == t && r.To == t && r.Directed })
 }
 
 // readTest lists each user's items. With a positive limit, it keeps only that many of the
