@@ -14,6 +14,7 @@ import (
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/model/catalog"
 	"github.com/hetvec/hetvec/internal/result"
+	"github.com/hetvec/hetvec/internal/warmstart"
 	"github.com/hetvec/hetvec/metrics"
 	"github.com/hetvec/hetvec/partition"
 )
@@ -30,8 +31,6 @@ type Job struct {
 	Settings config.Settings
 	// Out is the result folder.
 	Out string
-	// Start, unless nil, replaces the first value of every row that it gives as non-zero.
-	Start result.RowSource
 
 	// Threads is 0 for all cores.
 	Threads int
@@ -98,6 +97,9 @@ func (job *Job) normalize() error {
 // prepare returns a training, whose folder is locked, or else the finished run or an error.
 func prepare(job *Job) (*training, *result.Run, error) {
 	if err := job.normalize(); err != nil {
+		return nil, nil, err
+	}
+	if err := warmstart.Inherit(&job.Settings); err != nil {
 		return nil, nil, err
 	}
 	m, err := catalog.New(job.Graph, &job.Settings)

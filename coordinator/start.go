@@ -4,6 +4,7 @@ import (
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/result"
+	"github.com/hetvec/hetvec/internal/warmstart"
 	"github.com/hetvec/hetvec/paramserver"
 )
 
@@ -18,10 +19,16 @@ func (t *training) initialise(e engine) error {
 			return err
 		}
 	}
-	if t.job.Start == nil {
+	if t.job.Settings.Init == "" {
 		return nil
 	}
-	return putStart(e, t.model.Layout, t.job.Start)
+	start, err := warmstart.Open(t.job.Graph, t.job.Settings.Init)
+	if err != nil {
+		return err
+	}
+	defer start.Close()
+	t.job.Logger.Info("warm start", "from", t.job.Settings.Init, "old_nodes", start.Matched, "new_nodes", t.model.Layout.Nodes-start.Matched)
+	return putStart(e, t.model.Layout, start.Rows)
 }
 
 // putStart replaces the first value of every vector that start gives as non-zero.

@@ -14,8 +14,8 @@ import (
 const (
 	curvePoints    = 100
 	progressPeriod = 100 * time.Millisecond
-	// divergedLoss is hundreds of times the loss of a guess, with the most negatives allowed.
-	divergedLoss = 1e5
+	// divergedLoss is several times the loss of a guess, with the most negatives allowed.
+	divergedLoss = 1000
 )
 
 // Progress is where a job stands in one of its stages.

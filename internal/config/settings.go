@@ -76,7 +76,7 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	for _, c := range s.counts() {
 		flags.Var(Positive(c.value), c.name, c.help)
 	}
-	flags.Var(Positive(&s.Rate), "lr", "initial learning rate (default 0.025)")
+	flags.Var(Positive(&s.Rate), "lr", "initial learning rate (default 0.025, less with a larger window or more negatives)")
 	flags.Float64Var(&s.Subsample, "subsample", 0, "thin out nodes above this share of all tokens; 0 is off")
 	flags.Uint64Var(&s.Seed, "seed", 0, "seed of every random choice")
 	flags.StringVar(&s.Init, "init", "", "earlier result `folder` to continue from")

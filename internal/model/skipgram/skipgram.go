@@ -11,10 +11,14 @@ import (
 	"github.com/hetvec/hetvec/internal/model"
 )
 
+// safeLoad bounds the default rate times the weight that a tile puts on one centre, whose steps
+// are summed. At twice this, graphs of a few hubs begin to diverge.
+const safeLoad = 1.2
+
 // New fills the defaults of s and returns the model, which has one stage.
 func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	s.Length, s.Window, s.Negatives = cmp.Or(s.Length, 80), cmp.Or(s.Window, 7), cmp.Or(s.Negatives, 5)
-	s.Epochs, s.Rate = cmp.Or(s.Epochs, 1), cmp.Or(s.Rate, 0.025)
+	s.Epochs, s.Rate = cmp.Or(s.Epochs, 1), cmp.Or(s.Rate, min(0.025, safeLoad/float64((s.Window+1)*(s.Negatives+1))))
 	corpus, err := newCorpus(g, s)
 	if err != nil {
 		return nil, err
