@@ -26,10 +26,14 @@ func (s selection) word2vecHeader() string {
 	return fmt.Sprintf("%d %d\n", len(s.rows), s.Vectors.Cols)
 }
 
-// appendKey writes type:id as one word, which splits at its first colon.
 func (s selection) appendKey(line []byte, row int) []byte {
-	line = appendEscaped(line, []byte(s.TypeOf(row).Name), func(c rune) bool { return c == ':' || unicode.IsSpace(c) })
-	return appendEscaped(append(line, ':'), s.ID(row), unicode.IsSpace)
+	return appendWord(line, s.TypeOf(row).Name, s.ID(row))
+}
+
+// appendWord writes type:id as one word, which splits at its first colon.
+func appendWord(line []byte, typeName string, id []byte) []byte {
+	line = appendEscaped(line, []byte(typeName), func(c rune) bool { return c == ':' || unicode.IsSpace(c) })
+	return appendEscaped(append(line, ':'), id, unicode.IsSpace)
 }
 
 // appendEscaped percent-encodes, as in a URL, the reserved characters, control characters,
