@@ -28,7 +28,7 @@ func edges(g *graph.Graph, relation int) iter.Seq[edge] {
 		for from := view.First; from < view.First+view.Count; from++ {
 			for position, end := view.Span(from); position < end; position++ {
 				to := view.Neighbours[position]
-				if !(listedTwice && to < from) && !yield(edge{from, to, position}) {
+				if (!listedTwice || to >= from) && !yield(edge{from, to, position}) {
 					return
 				}
 			}

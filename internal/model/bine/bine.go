@@ -24,7 +24,8 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 		return nil, err
 	}
 	nodes, edges := measure(views)
-	s.Epochs = cmp.Or(s.Epochs, defaultEpochs(nodes, edges))
+	epochs, rate := defaultSchedule(s.BiNE.Objective, 2*float64(edges)/float64(nodes))
+	s.Epochs, s.Rate = cmp.Or(s.Epochs, epochs), cmp.Or(s.Rate, rate)
 	settings := *s
 	prepared := sync.OnceValue(func() *corpus { return newCorpus(newBipartite(g.Nodes(), views), &settings, factors) })
 	parts := model.PartSet{model.Embedding: true, model.Context: factors.walks != [sides]float32{}}
@@ -51,10 +52,6 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 // unitWork keeps units small enough for a cluster's workers to have many rounds each, and
 // large enough to mix the edges of many users.
 func unitWork(edges, passes int) int { return min(max(edges*passes/8192, 512), 8192) }
-
-// defaultEpochs gives the average node about 400 steps along its edges. With far fewer, the
-// vectors of a sparse graph get no further than popularity.
-func defaultEpochs(nodes, edges int) int { return min(max(200*nodes/edges, 25), 200) }
 
 // initial leaves the context vectors at zero, as word2vec does.
 func initial(s *config.Settings) [model.Parts]model.Init {

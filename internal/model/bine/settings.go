@@ -2,6 +2,7 @@ package bine
 
 import (
 	"cmp"
+	"math"
 	"strings"
 
 	"github.com/hetvec/hetvec/internal/config"
@@ -17,30 +18,32 @@ type factors struct {
 	edges, shrink float32
 }
 
-// objectiveDefaults are the settings that differ between the objectives.
-type objectiveDefaults struct {
-	alpha, beta, gamma, shrink float64
-	rate                       float64
-	// epochs is zero where it depends on the graph.
-	epochs int
+var defaultFactors = map[string]struct{ alpha, beta, gamma, shrink float64 }{
+	config.RankingObjective: {alpha: 0.03, beta: 0.03, gamma: 1, shrink: 0.5},
+	config.PaperObjective:   {alpha: 0.01, beta: 0.01, gamma: 0.1, shrink: 0},
 }
 
-var defaults = map[string]objectiveDefaults{
-	config.RankingObjective: {alpha: 0.03, beta: 0.03, gamma: 1, shrink: 0.5, rate: 0.15},
-	config.PaperObjective:   {alpha: 0.01, beta: 0.01, gamma: 0.1, shrink: 0, rate: 0.025, epochs: 100},
+// defaultSchedule moves the average node about as far as 400 steps at a rate of 0.15. With much
+// less, a sparse graph gets no further than popularity. With much more, a dense one is learned by heart.
+func defaultSchedule(objective string, meanDegree float64) (epochs int, rate float64) {
+	if objective == config.PaperObjective {
+		return 100, 0.025
+	}
+	const steps, fewestEpochs, mostEpochs = 400, 25, 200
+	wanted := steps / meanDegree
+	return min(max(int(wanted), fewestEpochs), mostEpochs), min(0.15, math.Ceil(150*wanted/fewestEpochs)/1000)
 }
 
 // resolve fills into s the defaults that do not depend on the graph, and checks its limits.
 func resolve(s *config.Settings) (f factors, err error) {
 	b := &s.BiNE
 	b.Objective = strings.ToLower(cmp.Or(b.Objective, config.RankingObjective))
-	d, known := defaults[b.Objective]
+	d, known := defaultFactors[b.Objective]
 	if !known {
 		return f, fault.BadInput("--objective is %q, but must be %s or %s", b.Objective, config.RankingObjective, config.PaperObjective)
 	}
 	s.Walks, s.Length, s.Window = cmp.Or(s.Walks, 32), cmp.Or(s.Length, 80), cmp.Or(s.Window, 5)
-	s.Negatives, s.Epochs, s.Rate = cmp.Or(s.Negatives, 4), cmp.Or(s.Epochs, d.epochs), cmp.Or(s.Rate, d.rate)
-	b.MinWalks, b.Stop = cmp.Or(b.MinWalks, 1), cmp.Or(b.Stop, 0.15)
+	s.Negatives, b.MinWalks, b.Stop = cmp.Or(s.Negatives, 4), cmp.Or(b.MinWalks, 1), cmp.Or(b.Stop, 0.15)
 	b.NegativeSampling = strings.ToLower(cmp.Or(b.NegativeSampling, config.LSHNegatives))
 
 	for _, factor := range []struct {

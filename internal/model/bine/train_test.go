@@ -77,6 +77,14 @@ func TestDefaultsAreFilledOnceAndKeepAZero(t *testing.T) {
 	}
 }
 
+func TestScheduleFollowsTheMeanDegree(t *testing.T) {
+	for degree, want := range map[float64][2]float64{1: {200, 0.15}, 8: {50, 0.15}, 80: {25, 0.03}, 1e6: {25, 0.001}} {
+		if epochs, rate := defaultSchedule(config.RankingObjective, degree); float64(epochs) != want[0] || rate != want[1] {
+			t.Errorf("degree %v: got %d epochs at %v, want %v", degree, epochs, rate, want)
+		}
+	}
+}
+
 func TestDampingWorkedOut(t *testing.T) {
 	for _, c := range [][2][]float32{
 		{{1, 16, 256}, {0.5, 1, 2}},
