@@ -93,7 +93,8 @@ func (r *regression) fit(ctx context.Context) {
 		Grad:   func(dst, x []float64) { evaluate(x); copy(dst, gradient) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
-	settings := &optimize.Settings{GradientThreshold: gradientTolerance, MajorIterations: maxIterations}
+	// A line search on rounding noise can go on for ever within one iteration.
+	settings := &optimize.Settings{GradientThreshold: gradientTolerance, MajorIterations: maxIterations, FuncEvaluations: 4 * maxIterations}
 	method := &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4, CurvatureFactor: 0.9}}
 	// The objective is convex, so a line search fails only where float32 can tell no better
 	// point from the best so far.
