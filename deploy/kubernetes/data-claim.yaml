@@ -1,0 +1,9 @@
+# A volume for graphs and results.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: hetvec-data
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 20Gi}
