@@ -13,12 +13,18 @@ import (
 	"github.com/hetvec/hetvec/internal/model/skipgram"
 )
 
+// Deepwalk's part is the coarse shape of the graph, since the convolutions supply each node's
+// surroundings. So it gets a wider window and fewer walks than on its own.
 const (
-	// Deepwalk gets fewer walks than on its own, where it would go on to fit single nodes' noise
-	// that the convolutions then average away. A small graph gets enough for about walkTokens.
-	minWalks, maxWalks = 4, 200
+	defaultWindow = 20
+	// A small graph gets enough walks for about walkTokens.
 	walkTokens         = 3e6
+	minWalks, maxWalks = 4, 200
+	// The rate is windowRate over the window, so that a token moves its row as far at any width.
+	windowRate, maxWalkRate = 0.2, 0.025
+)
 
+const (
 	defaultRate = 0.0003
 	// The weights need a number of steps that does not grow with the graph. A small graph gets
 	// them from many passes, up to maxEpochs, and a large one from a single pass.
@@ -62,7 +68,9 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 // deepWalk returns the model that trains the input rows, and copies its defaults to s.
 func (t *topology) deepWalk(s *config.Settings) (*model.Model, error) {
 	walk := *s
-	walk.Model, walk.Epochs, walk.Rate, walk.NSHE = config.DeepWalk, 0, 0, config.NSHESettings{}
+	walk.Model, walk.Epochs, walk.NSHE = config.DeepWalk, 1, config.NSHESettings{}
+	walk.Window = cmp.Or(walk.Window, defaultWindow)
+	walk.Rate = min(windowRate/float64(walk.Window), maxWalkRate)
 	walk.Walks = cmp.Or(walk.Walks, min(max(walkTokens/(t.linked*cmp.Or(walk.Length, 80)), minWalks), maxWalks))
 	m, err := skipgram.New(t.Graph, &walk)
 	s.Walks, s.Length, s.Window, s.Negatives = walk.Walks, walk.Length, walk.Window, walk.Negatives
