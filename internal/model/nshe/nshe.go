@@ -14,11 +14,11 @@ import (
 )
 
 // Deepwalk's part is the coarse shape of the graph, since the convolutions supply each node's
-// surroundings. So it gets a wider window and fewer walks than on its own.
+// surroundings. So it gets a wider window than on its own, and on a large graph fewer walks.
 const (
-	defaultWindow = 20
+	defaultWindow = 30
 	// A small graph gets enough walks for about walkTokens.
-	walkTokens         = 3e6
+	walkTokens         = 1e7
 	minWalks, maxWalks = 4, 200
 	// The rate is windowRate over the window, so that a token moves its row as far at any width.
 	windowRate, maxWalkRate = 0.2, 0.025
