@@ -63,8 +63,8 @@ func (s *NSHESettings) Normalize() error {
 	if !slices.Contains(variants, s.Variant) {
 		return fault.BadInput("--variant is %q, but must be one of %s", s.Variant, strings.Join(variants, ", "))
 	}
-	if !(s.SchemaWeight > 0 && s.SchemaWeight <= 1e6) {
-		return fault.BadInput("--schema-weight is %v, but must be above 0 and at most 1000000", s.SchemaWeight)
+	if !(s.SchemaWeight > 0 && s.SchemaWeight <= 100) {
+		return fault.BadInput("--schema-weight is %v, but must be above 0 and at most 100", s.SchemaWeight)
 	}
 	return nil
 }

@@ -20,8 +20,6 @@ const (
 	// A small graph gets enough walks for about walkTokens.
 	walkTokens         = 1e7
 	minWalks, maxWalks = 4, 200
-	// The rate is windowRate over the window, so that a token moves its row as far at any width.
-	windowRate, maxWalkRate = 0.2, 0.025
 )
 
 const (
@@ -33,6 +31,8 @@ const (
 )
 
 const (
+	// maxRate is a step as large as the weights themselves.
+	maxRate = 1
 	// maxReach bounds the rows of one step, and with them a thread's memory.
 	maxReach = 1 << 20
 	// maxSchemaTypes bounds the classifiers, whose size grows with the square of the types.
@@ -68,9 +68,8 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 // deepWalk returns the model that trains the input rows, and copies its defaults to s.
 func (t *topology) deepWalk(s *config.Settings) (*model.Model, error) {
 	walk := *s
-	walk.Model, walk.Epochs, walk.NSHE = config.DeepWalk, 1, config.NSHESettings{}
+	walk.Model, walk.Epochs, walk.Rate, walk.NSHE = config.DeepWalk, 0, 0, config.NSHESettings{}
 	walk.Window = cmp.Or(walk.Window, defaultWindow)
-	walk.Rate = min(windowRate/float64(walk.Window), maxWalkRate)
 	walk.Walks = cmp.Or(walk.Walks, min(max(walkTokens/(t.linked*cmp.Or(walk.Length, 80)), minWalks), maxWalks))
 	m, err := skipgram.New(t.Graph, &walk)
 	s.Walks, s.Length, s.Window, s.Negatives = walk.Walks, walk.Length, walk.Window, walk.Negatives
@@ -80,6 +79,9 @@ func (t *topology) deepWalk(s *config.Settings) (*model.Model, error) {
 func (t *topology) check(s *config.Settings) error {
 	if len(s.Metapaths) > 0 || len(s.Keep) > 0 {
 		return fault.BadInput("--model nshe takes neither --metapath nor --keep: it follows the graph's schema")
+	}
+	if s.Rate > maxRate {
+		return fault.BadInput("--lr is %v, but for nshe it is Adam's rate and must be at most %v", s.Rate, maxRate)
 	}
 	if t.linked == 0 {
 		return fault.BadInput("the graph has no edges")

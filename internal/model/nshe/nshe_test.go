@@ -49,6 +49,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"--batch":         {NSHE: config.NSHESettings{Batch: -1}},
 		"--schema-weight": {NSHE: config.NSHESettings{SchemaWeight: 1e9}},
 		"rows in a step":  {NSHE: config.NSHESettings{Layers: 3, Neighbours: 100}},
+		"--lr":            {Rate: 1e6},
 		"--metapath":      {Metapaths: []string{"a-b-a"}},
 	} {
 		s.Model, s.Dim = config.NSHE, 8

@@ -3,11 +3,16 @@ package nshe
 import (
 	"slices"
 
+	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 )
 
 // minNoisePool is the fewest noise nodes of one type that a batch draws its negatives from.
 const minNoisePool = 32
+
+// maxPairWeight bounds the weight of a batch's edges, which is 1 on average. One edge far
+// heavier than the rest would otherwise swamp Adam's moments whenever it is drawn.
+const maxPairWeight = 4
 
 // sampler is one thread's state for drawing minibatches.
 type sampler struct {
@@ -69,12 +74,13 @@ func (s *sampler) noiseNode(kind int) uint32 {
 // samplePairs weights its edges to estimate the mean over all edges. Both ends of an edge can
 // draw it, and the end with fewer edges answers for most of it, so a hub's draw is no outlier.
 func (s *sampler) samplePairs() {
-	scale := float64(s.linked) / (float64(len(s.own)) * s.edgeWeight)
+	scale, total := float64(s.linked)/(float64(len(s.own))*s.edgeWeight), float32(0)
 	for _, node := range s.own {
 		edges := s.edges(node)
 		pick := int(s.batch.Random.Below(uint32(len(edges.to))))
 		partner := edges.to[pick]
 		weight := float32(scale*float64(edges.weight(pick))) / (1/float32(len(edges.to)) + 1/float32(s.degree(partner)))
+		total += weight
 		ends := [2]uint32{node, partner}
 		places := [2]uint32{s.place(node), s.place(partner)}
 		s.addPair(places[0], places[1], weight)
@@ -84,6 +90,9 @@ func (s *sampler) samplePairs() {
 				s.addPair(places[end], stranger, -weight/float32(s.negatives))
 			}
 		}
+	}
+	if total > maxPairWeight {
+		kernel.Scale(s.pairWeights, maxPairWeight/total)
 	}
 }
 

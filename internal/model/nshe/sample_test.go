@@ -1,12 +1,14 @@
 package nshe
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/graph/graphtest"
+	"github.com/hetvec/hetvec/internal/model"
 )
 
 func connected(a [][]float64, nodes []uint32) bool {
@@ -94,6 +96,20 @@ func TestPairsEstimateTheMeanOverEdges(t *testing.T) {
 				t.Errorf("edge %d-%d has share %v, want %v", u, v, share, want)
 			}
 		}
+	}
+}
+
+func TestOneHeavyEdgeDoesNotSwampItsBatch(t *testing.T) {
+	text := "a:0 b:0 1e30\n"
+	for i := 1; i < 50; i++ {
+		text += fmt.Sprintf("a:%d b:%d 1\n", i, i)
+	}
+	n := newNetwork(newTopology(graphtest.Parse(t, text)), settingsFor(t, 4, config.NSHESettings{}))
+	var batch model.Batch
+	var m minibatch
+	newSampler(n).sample([]uint32{0, 1}, &batch)
+	if m.view(&batch); !near(float64(slices.Max(m.pairWeights)), maxPairWeight) {
+		t.Errorf("the weights are %v", m.pairWeights)
 	}
 }
 
