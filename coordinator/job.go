@@ -104,7 +104,7 @@ func prepare(job *Job) (*training, *result.Run, error) {
 	}
 	m, err := catalog.New(job.Graph, &job.Settings)
 	if err == nil && (job.Cluster == nil || job.Cluster.Launch != nil) {
-		err = checkMemory(job, m.Layout)
+		err = checkMemory(job, m)
 	}
 	if err != nil {
 		return nil, nil, err

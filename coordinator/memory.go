@@ -11,9 +11,9 @@ import (
 )
 
 // checkMemory refuses a job that the kernel would otherwise kill without a word.
-func checkMemory(job *Job, layout model.Layout) error {
-	limit := cmp.Or(uint64(job.MemoryLimit), alloc.Limit())
-	if need := uint64(layout.TrainingBytes() + job.Graph.Bytes()); limit > 0 && need > limit {
+func checkMemory(job *Job, m *model.Model) error {
+	layout, limit := m.Layout, cmp.Or(uint64(job.MemoryLimit), alloc.Limit())
+	if need := uint64(layout.TrainingBytes() + m.SamplerBytes + job.Graph.Bytes()); limit > 0 && need > limit {
 		return fault.BadInput("training needs about %s of memory (%s of it for %s nodes at --dim %d), but only %s is allowed; "+
 			"lower --dim, or spread the parameters over a cluster", humanize.IBytes(need), humanize.IBytes(uint64(layout.Bytes())),
 			humanize.Comma(int64(layout.Nodes)), layout.Dim, humanize.IBytes(limit))

@@ -13,6 +13,8 @@ type Model struct {
 	Stages []*Stage
 	// Output is the part that holds the result after the last stage.
 	Output Part
+	// SamplerBytes estimates the tables that sampling builds, if they outweigh the graph.
+	SamplerBytes int64
 	// Notes tell the user what the model decided for itself.
 	Notes []string
 }

@@ -43,9 +43,10 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 		},
 	}
 	return &model.Model{
-		Layout: model.Layout{Nodes: g.Nodes(), Dim: s.Dim, Seed: s.Seed, Init: initial(s)},
-		Stages: []*model.Stage{stage},
-		Notes:  []string{fmt.Sprintf("the users are type %s and the items type %s", views[users].Name, views[items].Name)},
+		Layout:       model.Layout{Nodes: g.Nodes(), Dim: s.Dim, Seed: s.Seed, Init: initial(s)},
+		Stages:       []*model.Stage{stage},
+		SamplerBytes: corpusBytesPerEdge*int64(edges) + corpusBytesPerNode*int64(g.Nodes()),
+		Notes:        []string{fmt.Sprintf("the users are type %s and the items type %s", views[users].Name, views[items].Name)},
 	}, nil
 }
 

@@ -8,6 +8,9 @@ import (
 	"github.com/hetvec/hetvec/internal/rng"
 )
 
+// Each end of an edge has a neighbour, a weight and two alias slots. Half of a node is its buckets.
+const corpusBytesPerEdge, corpusBytesPerNode = 48, 64
+
 // corpus is all that sampling and training read. It never changes once built.
 type corpus struct {
 	*bipartite
