@@ -94,6 +94,7 @@ func (l *ledger) grant(name string, size int, now time.Time) (worker.Lease, bool
 	held := l.leases[i]
 	held.holder, held.since, held.Floor = name, now, l.leases[0].Ticket.Lease
 	held.Attempt++
+	held.Writers = len(l.workers)
 	return held.Lease, true
 }
 

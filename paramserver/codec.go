@@ -12,7 +12,7 @@ import (
 )
 
 // Codec is how a vector travels: a float32 scale, then Dim values as int8, or as float32 if
-// Exact. A change to a vector has the float32 keep of model.Keep in front of that.
+// Exact. A change to a vector has the float32 keep of model.Merge in front of that.
 type Codec struct {
 	Dim   int
 	Exact bool

@@ -38,7 +38,8 @@ func (b *bench) free() {
 }
 
 // train turns r into fresh. unlanded is this worker's update that was not yet in r's pull.
-func (b *bench) train(ctx context.Context, r *round, unlanded, fresh *update) error {
+// reached hears what share of the batches has been begun.
+func (b *bench) train(ctx context.Context, r *round, unlanded, fresh *update, reached func(share float64)) error {
 	if err := b.fit(r); err != nil {
 		return err
 	}
@@ -49,7 +50,8 @@ func (b *bench) train(ctx context.Context, r *round, unlanded, fresh *update) er
 	trainers := r.stage.Bind(b.block, r.batches, b.threads)
 	stats := make([]model.Stats, len(trainers))
 	err := parallel.Threads(ctx, len(trainers), len(r.batches), func(thread, i int) {
-		rate := r.stage.Rate(r.From + (r.To-r.From)*float64(i)/float64(len(r.batches)))
+		reached(float64(i+1) / float64(len(r.batches)))
+		rate := r.stage.SharedRate(r.From+(r.To-r.From)*float64(i)/float64(len(r.batches)), r.Writers)
 		stats[thread].Add(trainers[thread](r.batches[i], rate))
 	})
 	if err != nil {
@@ -162,10 +164,7 @@ func (p *packer) unpack(ctx context.Context) error {
 		used.Parts[part] = used.Parts[part] || p.round.writes.Parts[part]
 	}
 	return p.eachVector(ctx, used.PartList(), func(_, _ int, part model.Part, row int, from origin) {
-		vector := p.block.Vectors[part].Row(row)
-		// An earlier round's scratch rows may have lain here.
-		clear(vector[p.layout.Dim:])
-		from.load(p.codec, vector)
+		from.load(p.codec, p.block.Vectors[part].Row(row))
 	})
 }
 
@@ -177,13 +176,14 @@ func (p *packer) pack(ctx context.Context, fresh *update) error {
 		parcel.Data = wire.Resize(parcel.Data, len(pulled.Rows)*p.writeBytes)
 	}
 	var diverged atomic.Bool
+	merge := p.round.stage.Merge(p.round.Writers)
 	if first, codec := &fresh.parcels[0], paramserver.DenseCodec(p.layout); p.round.writes.Dense {
 		first.Dense = wire.Resize(first.Dense, codec.ChangeBytes())
-		diverged.Store(!p.denseOrigin().encodeChange(codec, first.Dense, p.block.Dense, p.block.DenseMass))
+		diverged.Store(!p.denseOrigin().encodeChange(codec, first.Dense, p.block.Dense, p.block.DenseMass, merge))
 	}
 	err := p.eachVector(ctx, p.round.writes.PartList(), func(shard, i int, part model.Part, row int, from origin) {
 		change := fresh.parcels[shard].Data[i*p.writeBytes+p.writeAt[part]:]
-		if !from.encodeChange(p.codec, change, p.block.Vectors[part].Row(row), p.block.Mass[part][row]) {
+		if !from.encodeChange(p.codec, change, p.block.Vectors[part].Row(row), p.block.Mass[part][row], merge) {
 			diverged.Store(true)
 		}
 	})
@@ -203,22 +203,24 @@ func (o origin) load(codec paramserver.Codec, vector []float32) {
 	}
 }
 
-// encodeChange writes keep and trained - keep*start, spoiling trained, and reports whether they
+// encodeChange writes the terms of a merge, spoiling trained, and reports whether they
 // are finite. A vector that was not read replaces the shard's, if it was trained at all.
-func (o origin) encodeChange(codec paramserver.Codec, change []byte, trained []float32, mass float32) bool {
-	keep := model.Keep(mass)
+func (o origin) encodeChange(codec paramserver.Codec, change []byte, trained []float32, mass float32, merge model.Merge) bool {
+	keep, gain := merge.Weights(mass)
 	switch {
 	case o.carried != nil:
 		carriedKeep, payload := paramserver.SplitChange(o.carried)
-		codec.Blend(trained, 1, o.pulled, -keep*carriedKeep)
-		codec.Blend(trained, 1, payload, -keep)
+		codec.Blend(trained, gain, o.pulled, -gain*keep*carriedKeep)
+		codec.Blend(trained, 1, payload, -gain*keep)
 	case o.pulled != nil:
+		// A row that the last round did not touch is rare, however busy one walk kept it.
+		gain = 1
 		codec.Blend(trained, 1, o.pulled, -keep)
 	case mass > 0:
-		keep = 0
+		keep, gain = 0, 1
 	default:
 		clear(trained)
 	}
-	codec.EncodeChange(change, keep, trained)
+	codec.EncodeChange(change, 1-gain*(1-keep), trained)
 	return codec.Sound(change)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // loop is the rounds of one stint. While round k trains, round k-1 is pushed, and then round
-// k+1 is sampled and pulled. So two sets of buffers take turns.
+// k+1 is sampled and, as late as it can be, pulled. So two sets of buffers take turns.
 type loop struct {
 	*worker
 	coordinator *wire.Conn
@@ -20,6 +20,7 @@ type loop struct {
 
 	sampler  sampler
 	bench    bench
+	pace     pace
 	reported int64
 }
 
@@ -43,9 +44,10 @@ func (l *loop) run(ctx context.Context) error {
 	exchanged := make(chan error)
 	for idleSince := (time.Time{}); ; {
 		training := len(current.Units) > 0
+		due, reached := l.pace.cue(current)
 		go func() {
 			// With a round in hand it must not wait: the stage's barrier may be waiting for that round.
-			err := l.exchange(unlanded, next, !training)
+			err := l.exchange(unlanded, next, !training, due)
 			if err != nil {
 				cancel()
 			}
@@ -57,19 +59,22 @@ func (l *loop) run(ctx context.Context) error {
 			if idleSince.IsZero() {
 				idleSince = current.granted
 			}
-			err = l.bench.train(ctx, current, unlanded, fresh)
+			err = l.bench.train(ctx, current, unlanded, fresh, reached)
 			fresh.WaitSeconds, fresh.ComputeSeconds = began.Sub(idleSince).Seconds(), time.Since(began).Seconds()
 			idleSince = time.Now()
 		}
+		reached(1)
 		if failed := <-exchanged; failed != nil || err != nil {
 			return errors.Join(failed, err)
 		}
+		l.pace.observe(current, fresh.ComputeSeconds, next.pullSeconds)
 		current, next, unlanded, fresh = next, current, fresh, unlanded
 	}
 }
 
 // exchange lands an update, if it is pending, and fills next with a new round or with none.
-func (l *loop) exchange(landing *update, next *round, wait bool) error {
+// It pulls once due is closed.
+func (l *loop) exchange(landing *update, next *round, wait bool, due <-chan struct{}) error {
 	l.request.Landed, l.request.Wait = nil, wait
 	if landing.pending {
 		if err := l.land(landing); err != nil {
@@ -91,10 +96,12 @@ func (l *loop) exchange(landing *update, next *round, wait bool) error {
 	if err := l.sampler.sample(l.plans, next); err != nil {
 		return err
 	}
+	<-due
 	began := time.Now()
 	var err error
 	next.pushesBefore, err = l.shards.Pull(next.reads, next.pulled)
-	l.series.PullSeconds.Observe(time.Since(began).Seconds())
+	next.pullSeconds = time.Since(began).Seconds()
+	l.series.PullSeconds.Observe(next.pullSeconds)
 	l.series.RowsPulled.Add(float64(len(next.nodes)))
 	return err
 }

@@ -28,6 +28,8 @@ type Lease struct {
 	Units []uint32
 	// From and To are the stage's progress, for the learning rate.
 	From, To float64
+	// Writers counts the workers that are training.
+	Writers int
 }
 
 // Request reports a round that has landed, if any, and asks for another. The answer is a

@@ -29,6 +29,7 @@ type round struct {
 	pulled       []paramserver.Parcel
 	blockRows    [][]uint32
 	pushesBefore int64
+	pullSeconds  float64
 }
 
 // sampler turns a lease into batches, and numbers their distinct nodes in ascending order.

@@ -86,7 +86,7 @@ type Block struct {
 	// Nodes gives each row's node, ascending. It is nil for the whole table.
 	Nodes []uint32
 	// Mass is nil for the whole table. Otherwise trainers add to it, for each term that a
-	// row takes part in, the learning rate times the term's weight. See Keep.
+	// row takes part in, the learning rate times the term's weight. See Merge.
 	Mass [Parts][]float32
 	// DenseMass is the same for the dense parameters as a whole.
 	DenseMass float32
@@ -96,7 +96,7 @@ type Block struct {
 
 // NewBlock allocates rows of zeros. The caller must Free the block.
 func NewBlock(layout Layout, rows int) (*Block, error) {
-	size := (rows + SpareRows(layout.Width())) * layout.Width()
+	size := rows * layout.Width()
 	memory, err := alloc.New(int(Parts) * size)
 	if err != nil {
 		return nil, err
@@ -108,10 +108,6 @@ func NewBlock(layout Layout, rows int) (*Block, error) {
 	return block, nil
 }
 
-// SpareRows is how many rows of scratch lie past the end of each part, within its capacity.
-// Threads keep their own copies of the busiest rows there.
-func SpareRows(width int) int { return (4 << 20) / width }
-
 // Free releases the rows.
 func (b *Block) Free() { b.memory.Free() }
 
@@ -122,16 +118,3 @@ func (b *Block) Node(row uint32) uint32 {
 	}
 	return b.Nodes[row]
 }
-
-// mergeStiffness turns mass into the share of the way to its optimum that a row has gone.
-const mergeStiffness = 0.2
-
-// Keep is how much of other writers' changes to a row survives a merge, given the mass that
-// this writer put on it. The merge is
-//
-//	shared = keep*shared + (trained - keep*start)
-//
-// which is the trained value if nobody else wrote. Changes to rare rows add up. Busy rows
-// take the latest value, because every writer moved them to the same optimum and the sum
-// would overshoot.
-func Keep(mass float32) float32 { return 1 / (1 + mergeStiffness*mass) }

@@ -37,6 +37,9 @@ type Stage struct {
 	Exact bool
 	// MaxRoundUnits, unless zero, caps the batches trained between two exchanges of rows.
 	MaxRoundUnits int
+	// Averaged lets several workers average their changes to busy rows, and raise the rate in
+	// return. The stage's trainers must then cap the rate at what is stable.
+	Averaged bool
 
 	// Rate is the learning rate once the share progress of the stage is done.
 	Rate func(progress float64) float32

@@ -12,9 +12,8 @@ import (
 // its node type for metapath2vec++, and all rows otherwise.
 type noise struct {
 	classes []class
-	// counts says how often each row occurs in the walks that were surveyed.
-	counts []uint32
-	tokens float64
+	// hubShare is the share of all tokens that the commonest row has.
+	hubShare float64
 }
 
 // class is the rows from first to the next class.
@@ -26,7 +25,8 @@ type class struct {
 
 // newNoise weighs rows by count^0.75, within classes that begin at the given rows.
 func newNoise(counts, firsts []uint32) noise {
-	n := noise{counts: counts}
+	var n noise
+	var tokens float64
 	weights := make([]float32, len(counts))
 	for i, first := range firsts {
 		end := uint32(len(counts))
@@ -42,7 +42,10 @@ func newNoise(counts, firsts []uint32) noise {
 		if c.tokens > 0 {
 			c.table = rng.NewAlias(weights[first:end])
 		}
-		n.classes, n.tokens = append(n.classes, c), n.tokens+c.tokens
+		n.classes, tokens = append(n.classes, c), tokens+c.tokens
+	}
+	if tokens > 0 {
+		n.hubShare = float64(slices.Max(counts)) / tokens
 	}
 	return n
 }

@@ -11,14 +11,10 @@ import (
 	"github.com/hetvec/hetvec/internal/model"
 )
 
-// safeLoad bounds the default rate times the weight that a tile puts on one centre, whose steps
-// are summed. At twice this, graphs of a few hubs begin to diverge.
-const safeLoad = 1.2
-
 // New fills the defaults of s and returns the model, which has one stage.
 func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	s.Length, s.Window, s.Negatives = cmp.Or(s.Length, 80), cmp.Or(s.Window, 7), cmp.Or(s.Negatives, 5)
-	s.Epochs, s.Rate = cmp.Or(s.Epochs, 1), cmp.Or(s.Rate, min(0.025, safeLoad/float64((s.Window+1)*(s.Negatives+1))))
+	s.Epochs, s.Rate = cmp.Or(s.Epochs, 1), cmp.Or(s.Rate, min(0.025, stableRate(s, 1)))
 	corpus, err := newCorpus(g, s)
 	if err != nil {
 		return nil, err
@@ -39,6 +35,7 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 		UnitWork: int(min(max(corpus.passTokens()*float64(corpus.passes)/16384, 256), 16384)),
 		Reads:    model.BothParts,
 		Writes:   model.BothParts,
+		Averaged: true,
 		Rate:     model.LinearDecay(s.Rate),
 		Sample:   func(nodes []uint32, _ int, batch *model.Batch) { corpus.sample(nodes, corpus.filter(), batch) },
 		Bind: func(block *model.Block, round []*model.Batch, threads int) []model.Trainer {
@@ -55,6 +52,14 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 		Stages: []*model.Stage{stage},
 		Notes:  corpus.describe(),
 	}, nil
+}
+
+// stableRate bounds the rate. A tile sums its steps on a row, so what counts is the rate times
+// the weight on one centre. Graphs diverge from about 2.4 if one node is half of all tokens,
+// and from above 4.8 if none stands out.
+func stableRate(s *config.Settings, hubShare float64) float64 {
+	load := max(3.6-8*hubShare, 1.2)
+	return load / float64((s.Window+1)*(s.Negatives+1))
 }
 
 func typeStarts(g *graph.Graph) []uint32 {

@@ -30,6 +30,8 @@ type trainer struct {
 
 	window    int
 	negatives float32
+	// maxRate caps what a cluster adds to the rate that the user chose.
+	maxRate float32
 	// inner is the weights of a tile whose windows all lie inside one walk, and innerSum
 	// their sum for each centre.
 	inner    []sgns.Pair
@@ -57,7 +59,7 @@ func newTrainers(block *model.Block, noise noise, s *config.Settings, threads in
 func newTrainer(block *model.Block, noise noise, s *config.Settings) *trainer {
 	t := &trainer{
 		block: block, queue: sgns.NewQueue(block, model.Embedding, model.Context), noise: noise,
-		window: s.Window, negatives: float32(s.Negatives),
+		window: s.Window, negatives: float32(s.Negatives), maxRate: float32(max(s.Rate, stableRate(s, noise.hubShare))),
 		inner:     make([]sgns.Pair, centres+2*s.Window),
 		slotShare: make([]float32, len(noise.classes)), classWeight: make([]sgns.Pair, len(noise.classes)),
 	}
@@ -88,7 +90,7 @@ func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 	if len(rows) == 0 || len(t.slots) == 0 {
 		return model.Stats{}
 	}
-	t.terms, t.afterInner = 0, false
+	rate, t.terms, t.afterInner = min(rate, t.maxRate), 0, false
 	t.drawNegatives(batch)
 	t.classify(rows)
 
