@@ -35,9 +35,9 @@ func (t *training) checkpoint(ctx context.Context, e engine, stage int, taken []
 	case errors.Is(err, wire.ErrNotFinite):
 		return t.tally.diverged("a vector is not finite")
 	case ctx.Err() != nil && err != nil:
-		return fmt.Errorf("%w, and the checkpoint failed: %s", errInterrupted, err.Error())
+		return fmt.Errorf("%w, and the checkpoint failed: %s", fault.ErrInterrupted, err.Error())
 	case ctx.Err() != nil:
-		return fmt.Errorf("%w; run the same command to go on from the checkpoint", errInterrupted)
+		return fmt.Errorf("%w; run the same command to go on from the checkpoint", fault.ErrInterrupted)
 	case errors.Is(err, wire.ErrUnreachable) || errors.Is(err, wire.ErrStale):
 		return err
 	case err != nil:
@@ -45,13 +45,6 @@ func (t *training) checkpoint(ctx context.Context, e engine, stage int, taken []
 	}
 	return nil
 }
-
-type interrupted struct{}
-
-func (interrupted) Error() string { return "interrupted" }
-func (interrupted) Unwrap() error { return context.Canceled }
-
-var errInterrupted error = interrupted{}
 
 func (t *training) save(e engine, stage int, taken []uint32) error {
 	t.setState("writing a checkpoint")
@@ -73,16 +66,17 @@ func (t *training) save(e engine, stage int, taken []uint32) error {
 		t.job.Logger.Warn("cannot remove an old checkpoint", "error", pruned)
 	}
 	t.mutex.Lock()
-	defer t.mutex.Unlock()
 	if t.saved != nil {
 		close(t.saved)
-		t.saved = nil
 	}
+	if t.saved = nil; err == nil {
+		t.savedAt = record.Time
+	}
+	t.mutex.Unlock()
 	if err != nil {
 		t.jobSeries.CheckpointFailures.Inc()
 		return err
 	}
-	t.savedAt = record.Time
 	t.jobSeries.Saved(record.Time)
 	t.jobSeries.Checkpoints.Inc()
 	t.jobSeries.CheckpointSeconds.Set(time.Since(began).Seconds())

@@ -112,9 +112,12 @@ func (t *training) onCluster(ctx context.Context) error {
 	defer c.roster.Close()
 	c.reportPartition()
 
-	if err = c.runEpochs(running); err == nil || ctx.Err() == nil {
+	switch err = c.runEpochs(running); {
+	case err == nil || ctx.Err() == nil:
 		c.roster.Decide(err)
 		c.roster.AwaitTold(0)
+	case !errors.Is(err, fault.ErrInterrupted):
+		return fmt.Errorf("%w before another checkpoint could be made: %s", fault.ErrInterrupted, err.Error())
 	}
 	return err
 }
@@ -215,6 +218,7 @@ func (c *cluster) leave(_ context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	defer peer.Drop(membership.ErrLeft)
 	if peer.Role == membership.Worker {
 		return c.dispatcher.retire(peer)
 	}

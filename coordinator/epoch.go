@@ -35,7 +35,7 @@ func (c *cluster) runEpoch(ctx context.Context, servers []*membership.Peer) (err
 		})()
 	}
 	e := &epoch{cluster: c, alive: alive, servers: servers}
-	if e.Client, err = e.dial(servers[:c.options.Servers], rand.Uint64()); err == nil {
+	if e.Client, _, err = e.dial(servers[:c.options.Servers], rand.Uint64()); err == nil {
 		recovering := c.epoch.Swap(e) != nil
 		defer c.dispatcher.setEpoch(nil)
 		err = c.drive(c.interrupt, e, func() error { return e.admitWorkers(recovering) })
@@ -46,12 +46,17 @@ func (c *cluster) runEpoch(ctx context.Context, servers []*membership.Peer) (err
 	return nil
 }
 
-func (e *epoch) dial(servers []*membership.Peer, number uint64) (*paramserver.Client, error) {
+// dial connects to servers for as long as all of them, and the epoch, last.
+func (e *epoch) dial(servers []*membership.Peer, number uint64) (client *paramserver.Client, hangUp func(), err error) {
+	ctx, hangUp := context.WithCancel(e.alive)
 	where := paramserver.Map{Epoch: number, Layout: e.cluster.model.Layout}
 	for _, server := range servers {
 		where.Servers = append(where.Servers, server.Address)
+		unwatch := context.AfterFunc(server.Alive, hangUp)
+		context.AfterFunc(ctx, func() { unwatch() })
 	}
-	return paramserver.Dial(e.alive, e.cluster.node, where)
+	client, err = paramserver.Dial(ctx, e.cluster.node, where)
+	return client, hangUp, err
 }
 
 func (e *epoch) admitWorkers(recovering bool) error {
@@ -79,14 +84,28 @@ func (e *epoch) train(pause context.Context, stage int, todo *backlog) error {
 	return e.cluster.dispatcher.train(e.alive, pause, stage, todo)
 }
 
+// Prune also reaches the spares, which may hold the files of an earlier epoch.
+func (e *epoch) Prune(job string, keep []string) error {
+	err := e.Client.Prune(job, keep)
+	spares := slices.DeleteFunc(e.cluster.roster.Peers(membership.Server), func(p *membership.Peer) bool {
+		return slices.Contains(e.Servers, p.Address)
+	})
+	client, hangUp, unreachable := e.dial(spares, e.Epoch)
+	defer hangUp()
+	if unreachable != nil {
+		return errors.Join(err, unreachable)
+	}
+	return errors.Join(err, client.Prune(job, keep))
+}
+
 // restore has each file sent by a server that holds it. A checkpoint that was made on one
 // machine lies in the coordinator's own folder.
 func (e *epoch) restore(files []paramserver.File) error {
-	holders, err := e.dial(e.servers, e.Epoch)
+	holders, hangUp, err := e.dial(e.servers, e.Epoch)
+	defer hangUp()
 	if err != nil {
 		return err
 	}
-	defer holders.Close()
 	held, err := holders.List()
 	if err != nil {
 		return err

@@ -25,6 +25,10 @@ const (
 	slack   = 1.05
 )
 
+// One start node in strayEvery goes to a random part. Negatives come from a round's own rows, so
+// without strays a community would never be pushed away from those on other workers.
+const strayEvery = 4
+
 // Plans plans every stage of m. With parts above 1, neighbouring start nodes are kept together
 // in that many runs of chunks. Otherwise their order is random, as if by hash.
 func Plans(g *graph.Graph, m *model.Model, parts int) []*Plan {
@@ -33,6 +37,9 @@ func Plans(g *graph.Graph, m *model.Model, parts int) []*Plan {
 		p := NewPlan(m, i)
 		if parts > 1 {
 			p.partOf = place(g, p.Stage, parts)
+			for j := strayEvery - 1; j < len(p.starts); j += strayEvery {
+				p.partOf[p.starts[j]] = uint16(j / strayEvery % parts)
+			}
 			slices.SortStableFunc(p.starts, func(a, b uint32) int { return cmp.Compare(p.partOf[a], p.partOf[b]) })
 			p.cut()
 		}

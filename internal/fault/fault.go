@@ -17,6 +17,14 @@ const (
 // ErrBadInput matches errors that a rerun with the same input and settings would repeat.
 var ErrBadInput = errors.New("bad input or settings")
 
+// ErrInterrupted is context.Canceled in a user's words.
+var ErrInterrupted error = interrupted{}
+
+type interrupted struct{}
+
+func (interrupted) Error() string { return "interrupted" }
+func (interrupted) Unwrap() error { return context.Canceled }
+
 type badInput struct{ error }
 
 func (badInput) Is(target error) bool { return target == ErrBadInput }

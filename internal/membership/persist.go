@@ -26,7 +26,7 @@ func (n *Node) Persist(ctx context.Context, problem string, attempt func(progres
 			return err
 		}
 		if ctx.Err() != nil {
-			return ctx.Err()
+			return fault.ErrInterrupted
 		}
 		if failingSince.IsZero() {
 			failingSince = time.Now()

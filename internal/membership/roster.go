@@ -13,6 +13,9 @@ import (
 	"github.com/hetvec/hetvec/internal/wire"
 )
 
+// ErrLeft is the reason to drop a member that has asked to go.
+var ErrLeft = errors.New("it has left")
+
 // Peer is a member with a session.
 type Peer struct {
 	Member
@@ -196,7 +199,9 @@ func (r *Roster) attend(ctx context.Context, conn *wire.Conn) error {
 		err = r.watch(peer, conn, heard.suspected)
 	}
 	peer.Drop(err)
-	if err != nil && ctx.Err() == nil {
+	if errors.Is(err, ErrLeft) {
+		r.node.Log.Info("member left", "name", name)
+	} else if err != nil && ctx.Err() == nil {
 		r.node.Log.Warn("member lost", "name", name, "address", peer.Address, "error", err)
 	}
 	r.update(func() { r.peers = slices.DeleteFunc(r.peers, func(p *Peer) bool { return p == peer }) })

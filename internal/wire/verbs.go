@@ -49,7 +49,8 @@ var (
 	ErrDamaged     = errors.New("damaged checkpoint")
 )
 
-var kinds = []error{ErrMalformed, ErrUnreachable, ErrStale, ErrNotFinite, ErrDamaged, fault.ErrBadInput}
+// An error of several kinds travels as the first.
+var kinds = []error{fault.ErrBadInput, ErrMalformed, ErrUnreachable, ErrStale, ErrNotFinite, ErrDamaged}
 
 // Failure is an error that a peer reported, as opposed to a broken connection.
 type Failure struct {
