@@ -48,9 +48,9 @@ servers:
   count: 2
   cpu: 1
   memory: 4Gi
-  # Each server has a claim of its own.
+  # Each server has a claim of its own, which at times holds three copies of its shard.
   checkpoints:
-    size: 10Gi
+    size: 12Gi
     storageClass: ""
   placement: {}
 

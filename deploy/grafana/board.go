@@ -34,7 +34,7 @@ const gridWidth = 24
 
 var source = common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
 
-//nolint:staticcheck // The successor of this deprecated model does not load in Grafana 11, nor by default in 12.
+//nolint:staticcheck // The SDK prefers its second dashboard model, but Grafana's file provisioning has long read this one.
 func (b board) build() (dashboard.Dashboard, error) {
 	builder := dashboard.NewDashboardBuilder("hetvec "+b.name).Uid("hetvec-"+b.name).Description(b.description).
 		Tags([]string{"hetvec"}).Time("now-30m", "now").Refresh("10s").Tooltip(dashboard.DashboardCursorSyncCrosshair).
