@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/hetvec/hetvec/internal/alloc"
@@ -54,15 +55,17 @@ func (t *training) save(e engine, stage int, taken []uint32) error {
 		Stage: stage, Taken: slices.Clone(alloc.Cast[byte](taken)), Run: *t.tally.run,
 	}
 	record.Run.Loss = slices.Clone(record.Run.Loss)
-	err := t.folder.prepare(t.job.Graph)
-	if err == nil {
-		record.Files, err = e.Save(t.folder.job, record.Generation)
-	}
-	if err == nil {
-		err = t.folder.commit(record)
-	}
-	// This also clears away a generation that failed, which matters most on a full disk.
-	if pruned := errors.Join(e.Prune(t.folder.job, t.folder.generations()), t.folder.prune()); pruned != nil && err == nil {
+	err := t.withRoom(e, func() (err error) {
+		if err = t.folder.prepare(t.job.Graph); err == nil {
+			record.Files, err = e.Save(t.folder.job, record.Generation)
+		}
+		if err == nil {
+			err = t.folder.commit(record)
+		}
+		return err
+	})
+	// This also clears away a generation that failed.
+	if pruned := t.prune(e); pruned != nil && err == nil {
 		t.job.Logger.Warn("cannot remove an old checkpoint", "error", pruned)
 	}
 	t.mutex.Lock()
@@ -82,6 +85,27 @@ func (t *training) save(e engine, stage int, taken []uint32) error {
 	t.jobSeries.CheckpointSeconds.Set(time.Since(began).Seconds())
 	t.job.Logger.Info("checkpoint written", "number", record.Number, "tokens", record.Run.Tokens, "took", time.Since(began).Round(time.Millisecond))
 	return nil
+}
+
+// withRoom gives up the older generation if write finds the disk full, and tries once more.
+func (t *training) withRoom(e engine, write func() error) error {
+	err := write()
+	if !errors.Is(err, syscall.ENOSPC) || len(t.folder.records) < 2 {
+		return err
+	}
+	t.folder.records = t.folder.records[:1]
+	if err := t.prune(e); err != nil {
+		return err
+	}
+	return write()
+}
+
+// prune removes records before their files, so that none is left pointing at nothing.
+func (t *training) prune(e engine) error {
+	if err := t.folder.prune(); err != nil {
+		return err
+	}
+	return e.Prune(t.folder.job, t.folder.generations())
 }
 
 // load fills the engine from the newest intact checkpoint, or with first values if there is none.

@@ -6,10 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/generate"
+	"github.com/hetvec/hetvec/internal/wire"
+	"github.com/hetvec/hetvec/paramserver"
 	"github.com/hetvec/hetvec/partition"
 )
 
@@ -149,6 +152,30 @@ func TestDivergenceIsNamedAndNeverCheckpointed(t *testing.T) {
 		if HasCheckpoint(job.Out) {
 			check(t, WriteCheckpointResult(job.Out, nil, t.TempDir())) // which refuses what is not finite
 		}
+	}
+}
+
+// smallDisk has room for two shard files.
+type smallDisk struct{ *local }
+
+func (d smallDisk) Save(job, generation string) ([]paramserver.File, error) {
+	if len(matching(d.training.folder.dir, "*.shard")) >= 2 {
+		return nil, wire.AsFailure(syscall.ENOSPC)
+	}
+	return d.local.Save(job, generation)
+}
+
+func TestFullDiskGivesUpOnlyTheOlderGeneration(t *testing.T) {
+	job := academicJob(t)
+	job.Settings.Walks, job.CheckpointEvery = 4, 1
+	training, _, err := prepare(&job)
+	check(t, err)
+	defer training.folder.close()
+	disk := smallDisk{&local{training: training}}
+	defer disk.free()
+	check(t, training.drive(t.Context(), disk, t.Context().Err))
+	if counts := series(t, job.Metrics); counts["checkpoints_total"] < 3 || counts["checkpoint_failures_total"] > 0 {
+		t.Errorf("%v checkpoints were written, and %v failed", counts["checkpoints_total"], counts["checkpoint_failures_total"])
 	}
 }
 

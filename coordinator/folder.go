@@ -42,7 +42,8 @@ type folder struct {
 
 // openFolder locks job.Out. It returns the run that is there, if that is this job, finished.
 func openFolder(job *Job) (f *folder, finished *result.Run, err error) {
-	f = &folder{dir: filepath.Join(job.Out, checkpointDir), lock: flock.New(filepath.Join(job.Out, lockFile)), graph: job.Graph.Fingerprint()}
+	f = &folder{dir: filepath.Join(job.Out, checkpointDir), graph: job.Graph.Fingerprint()}
+	f.lock = flock.New(filepath.Join(job.Out, lockFile), flock.SetPermissions(0o666))
 	locked := false
 	if err = os.MkdirAll(job.Out, 0o777); err == nil {
 		locked, err = f.lock.TryLock()
@@ -58,7 +59,7 @@ func openFolder(job *Job) (f *folder, finished *result.Run, err error) {
 		f.job = rand.Text()[:10]
 	}
 	if job.Overwrite {
-		err = f.forget()
+		err = f.prune() // with no records, that is everything
 	} else {
 		finished, err = f.examine(job)
 	}
@@ -157,12 +158,6 @@ func (f *folder) prune() (err error) {
 		return err
 	}
 	return paramserver.Prune(f.dir, f.job, f.generations())
-}
-
-// forget removes every generation.
-func (f *folder) forget() error {
-	f.records = nil
-	return f.prune()
 }
 
 // remove takes away the checkpoint folder, unless someone else's files are in it.

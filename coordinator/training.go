@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -101,15 +100,18 @@ func (t *training) stretch(ctx context.Context, e engine, due time.Time, stage i
 // finish streams the result from the engine, and only then removes the checkpoints.
 func (t *training) finish(e engine) error {
 	t.setState("writing the result")
-	if err := result.Write(t.job.Out, t.job.Graph, t.tally.run, outputRows(e.Read, t.model.Output)); err != nil {
+	err := t.withRoom(e, func() error {
+		return result.Write(t.job.Out, t.job.Graph, t.tally.run, outputRows(e.Read, t.model.Output))
+	})
+	if err != nil {
 		if t.save(e, len(t.plans), nil) == nil {
 			return fmt.Errorf("%w; the training is safe in a checkpoint, so run the same command again", err)
 		}
 		return err
 	}
-	err := t.folder.forget()
-	if err == nil {
-		err = errors.Join(e.Prune(t.folder.job, nil), t.folder.remove())
+	t.folder.records = nil
+	if err = t.prune(e); err == nil {
+		err = t.folder.remove()
 	}
 	if err != nil {
 		t.job.Logger.Warn("the result is whole, but a checkpoint is left over", "error", err)

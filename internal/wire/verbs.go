@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"slices"
+	"syscall"
 
 	"github.com/hetvec/hetvec/internal/fault"
 )
@@ -50,7 +51,7 @@ var (
 )
 
 // An error of several kinds travels as the first.
-var kinds = []error{fault.ErrBadInput, ErrMalformed, ErrUnreachable, ErrStale, ErrNotFinite, ErrDamaged}
+var kinds = []error{fault.ErrBadInput, ErrMalformed, ErrUnreachable, ErrStale, ErrNotFinite, ErrDamaged, syscall.ENOSPC}
 
 // Failure is an error that a peer reported, as opposed to a broken connection.
 type Failure struct {
