@@ -96,7 +96,7 @@ func trainInRounds(t *testing.T, plan *partition.Plan, exact bool) (table *model
 			t.Fatal(err)
 		}
 		exchange(table, r.reads, r.pulled, false)
-		if err := b.train(t.Context(), r, unlanded, fresh); err != nil {
+		if err := b.train(t.Context(), r, unlanded, fresh, func(float64) {}); err != nil {
 			t.Fatal(err)
 		}
 		exchange(table, unlanded.format, unlanded.parcels, true)
