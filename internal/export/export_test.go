@@ -15,6 +15,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/result"
 	"github.com/hetvec/hetvec/internal/result/resulttest"
@@ -86,7 +87,7 @@ func TestWord2vecBinary(t *testing.T) {
 		key, values, _ := bytes.Cut(rest, []byte(" "))
 		checkKey(t, string(key), node)
 		var ok bool
-		if rest, ok = bytes.CutPrefix(values, append(result.FloatBytes(node.Vector), '\n')); !ok {
+		if rest, ok = bytes.CutPrefix(values, append(alloc.Cast[byte](node.Vector), '\n')); !ok {
 			t.Fatalf("%q has the wrong vector", key)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/hetvec/hetvec/internal/result"
+	"github.com/hetvec/hetvec/internal/alloc"
 )
 
 func (s selection) writeWord2vecText(ctx context.Context, w *bufio.Writer) error {
@@ -18,7 +18,7 @@ func (s selection) writeWord2vecText(ctx context.Context, w *bufio.Writer) error
 
 func (s selection) writeWord2vecBinary(ctx context.Context, w *bufio.Writer) error {
 	return s.writeLines(ctx, w, s.word2vecHeader(), func(line []byte, row int) []byte {
-		return append(append(s.appendKey(line, row), ' '), result.FloatBytes(s.Vectors.Row(row))...)
+		return append(append(s.appendKey(line, row), ' '), alloc.Cast[byte](s.Vectors.Row(row))...)
 	})
 }
 

@@ -4,12 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/whole"
 )
 
 // Counts says how large a written graph is.
@@ -26,87 +26,53 @@ func Write(ctx context.Context, dir string, authors int, seed uint64, overwrite 
 	if authors < MinAuthors || authors > MaxAuthors {
 		return Counts{}, fault.BadInput("--authors is %d, but must be from %d to %d", authors, MinAuthors, MaxAuthors)
 	}
+	for _, name := range []string{"edges/author_paper", "edges/paper_venue", "labels/author", "labels/venue", "names/author", "names/venue"} {
+		if _, err := os.Lstat(tablePath(dir, name)); err == nil && !overwrite {
+			return Counts{}, fault.BadInput("%s exists; give --overwrite to replace it", tablePath(dir, name))
+		}
+	}
 	counts := Counts{Authors: authors, Papers: papersPerAuthor * authors, Venues: venueCount(authors)}
-	out := folder{dir: dir, overwrite: overwrite}
-	wrote := out.create("edges/author_paper.tsv", "author\tpaper\n")
-	appeared := out.create("edges/paper_venue.tsv", "paper\tvenue\n")
-	out.describe("author", counts.Authors, authorName)
-	out.describe("venue", counts.Venues, venueName)
-	for p := range papers(authors, seed) {
-		if p.id%4096 == 0 && cmp.Or(out.err, ctx.Err()) != nil {
-			break
-		}
-		for _, author := range p.authors {
-			writePair(wrote, author, p.id)
-		}
-		writePair(appeared, p.id, p.venue)
-		counts.Edges += int64(len(p.authors)) + 1
+	err := writeTable(dir, "edges/author_paper", "author\tpaper", func(wrote *bufio.Writer) error {
+		return writeTable(dir, "edges/paper_venue", "paper\tvenue", func(appeared *bufio.Writer) error {
+			for p := range papers(authors, seed) {
+				if p.id%4096 == 0 && ctx.Err() != nil {
+					return ctx.Err()
+				}
+				for _, author := range p.authors {
+					writePair(wrote, author, p.id)
+				}
+				writePair(appeared, p.id, p.venue)
+				counts.Edges += int64(len(p.authors)) + 1
+			}
+			return wrote.Flush() // so that a full disk leaves neither table
+		})
+	})
+	if err != nil {
+		return Counts{}, err
 	}
-	return counts, out.finish(ctx.Err())
+	return counts, cmp.Or(describe(dir, "author", counts.Authors, authorName), describe(dir, "venue", counts.Venues, venueName))
 }
 
-// folder writes tables under temporary names, and keeps its first error.
-type folder struct {
-	dir       string
-	overwrite bool
-	tables    []table
-	err       error
+func tablePath(dir, name string) string { return filepath.Join(dir, name+".tsv") }
+
+func writeTable(dir, name, header string, rows func(*bufio.Writer) error) error {
+	return whole.WriteFile(tablePath(dir, name), func(w *bufio.Writer) error {
+		_, _ = w.WriteString(header + "\n")
+		return rows(w)
+	})
 }
 
-type table struct {
-	path string
-	file *os.File
-	text *bufio.Writer
-}
-
-// create returns nil once the folder has failed.
-func (f *folder) create(name, header string) *bufio.Writer {
-	path := filepath.Join(f.dir, name)
-	if _, err := os.Lstat(path); err == nil && !f.overwrite && f.err == nil {
-		f.err = fault.BadInput("%s exists; give --overwrite to replace it", path)
+// describe writes the labels and names of a type.
+func describe(dir, typeName string, count int, name func(int) string) error {
+	column := func(word string, text func(int) string) error {
+		return writeTable(dir, word+"s/"+typeName, typeName+"\t"+word, func(w *bufio.Writer) error {
+			for id := range count {
+				_, _ = w.Write(append(append(startRow(w, id), text(id)...), '\n'))
+			}
+			return nil
+		})
 	}
-	if f.err == nil {
-		f.err = os.MkdirAll(filepath.Dir(path), 0o777)
-	}
-	var file *os.File
-	if f.err == nil {
-		file, f.err = os.Create(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)))
-	}
-	if f.err != nil {
-		return nil
-	}
-	text := bufio.NewWriterSize(file, 1<<18)
-	f.tables = append(f.tables, table{path, file, text})
-	_, _ = text.WriteString(header) // Flush reports a failed write
-	return text
-}
-
-func (f *folder) describe(typeName string, count int, name func(int) string) {
-	labels := f.create("labels/"+typeName+".tsv", typeName+"\tlabel\n")
-	names := f.create("names/"+typeName+".tsv", typeName+"\tname\n")
-	if f.err != nil {
-		return
-	}
-	for id := range count {
-		writeText(labels, id, Areas[id%len(Areas)])
-		writeText(names, id, name(id))
-	}
-}
-
-func (f *folder) finish(err error) error {
-	err = cmp.Or(f.err, err)
-	for _, t := range f.tables {
-		err = cmp.Or(err, errors.Join(t.text.Flush(), t.file.Close()))
-	}
-	for _, t := range f.tables {
-		if err == nil {
-			err = os.Rename(t.file.Name(), t.path)
-		}
-		if err != nil {
-			os.Remove(t.file.Name())
-		}
-	}
-	return err
+	return cmp.Or(column("label", func(id int) string { return Areas[id%len(Areas)] }), column("name", name))
 }
 
 func startRow(w *bufio.Writer, id int) []byte {
@@ -115,8 +81,4 @@ func startRow(w *bufio.Writer, id int) []byte {
 
 func writePair(w *bufio.Writer, from, to int) {
 	_, _ = w.Write(append(strconv.AppendInt(startRow(w, from), int64(to), 10), '\n'))
-}
-
-func writeText(w *bufio.Writer, id int, text string) {
-	_, _ = w.Write(append(append(startRow(w, id), text...), '\n'))
 }

@@ -1,11 +1,11 @@
 package graph
 
 import (
-	"crypto/rand"
-	"errors"
+	"bufio"
 	"io"
 	"os"
-	"path/filepath"
+
+	"github.com/hetvec/hetvec/internal/whole"
 )
 
 // IsPrepared reports whether path begins as a prepared file does. It looks only into regular
@@ -27,19 +27,9 @@ func IsPrepared(path string) bool {
 // Save writes the prepared file whole or not at all. It replaces an earlier one by renaming,
 // so that a process that has mapped the earlier one is not disturbed.
 func (g *Graph) Save(path string) (size int64, err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return 0, err
-	}
-	file, err := os.Create(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()[:8]))
-	if err != nil {
-		return 0, err
-	}
-	size, err = g.WriteTo(file)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		os.Remove(file.Name())
-	}
+	err = whole.WriteFile(path, func(w *bufio.Writer) (err error) {
+		size, err = g.WriteTo(w)
+		return err
+	})
 	return size, err
 }

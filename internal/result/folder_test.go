@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/kernel"
@@ -86,7 +87,7 @@ func checkPlainReader(t *testing.T, dir string) {
 	run, _ := parseRun(text)
 	nodes, _ := os.ReadFile(filepath.Join(dir, NodesFile))
 	vectors, _ := os.ReadFile(filepath.Join(dir, VectorsFile))
-	if !bytes.Contains(nodes, []byte(strconv.Itoa(int(run.Tokens)))) || !bytes.HasSuffix(vectors, FloatBytes([]float32{float32(run.Tokens)})) {
+	if !bytes.Contains(nodes, []byte(strconv.Itoa(int(run.Tokens)))) || !bytes.HasSuffix(vectors, alloc.Cast[byte]([]float32{float32(run.Tokens)})) {
 		t.Error("run.json stands beside the files of another result")
 	}
 }

@@ -31,15 +31,17 @@ func writeNodes(w *bufio.Writer, g *graph.Graph) error {
 	return err
 }
 
-// AppendField appends value to a line of a tab-separated table, in quotes if it needs them.
+// AppendField appends value to a line of a tab-separated table, in quotes if a reader would
+// otherwise cut or trim it.
 func AppendField(line, value []byte) []byte {
+	plain := len(bytes.TrimSpace(value)) == len(value)
 	for _, c := range value {
-		if c == '"' || c == '\t' || c == '\n' || c == '\r' {
-			line = append(append(line, '"'), bytes.ReplaceAll(value, quote, doubledQuote)...)
-			return append(line, '"')
-		}
+		plain = plain && c != '"' && c != '\t' && c != '\n' && c != '\r'
 	}
-	return append(line, value...)
+	if plain {
+		return append(line, value...)
+	}
+	return append(append(append(line, '"'), bytes.ReplaceAll(value, quote, doubledQuote)...), '"')
 }
 
 // cutField splits the first field from the rest of a line.

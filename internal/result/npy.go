@@ -3,8 +3,8 @@ package result
 import (
 	"bytes"
 	"fmt"
-	"unsafe"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/kernel"
 )
 
@@ -25,11 +25,5 @@ func viewNPY(content []byte, rows, cols int) (kernel.Matrix, error) {
 	if !ok {
 		return kernel.Matrix{}, fmt.Errorf("it is not a %d by %d matrix of float32", rows, cols)
 	}
-	floats := unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(values))), rows*cols)
-	return kernel.View(floats, rows, cols), nil
-}
-
-// FloatBytes views values as they are stored, which is little-endian on every supported machine.
-func FloatBytes(values []float32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
+	return kernel.View(alloc.Cast[float32](values), rows, cols), nil
 }

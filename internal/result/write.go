@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
@@ -91,7 +92,7 @@ func writePart(w io.Writer, g *graph.Graph, run *Run, rows RowSource, part model
 				run.Untrained++
 			}
 		}
-		if _, err := w.Write(FloatBytes(chunk.Data)); err != nil {
+		if _, err := w.Write(alloc.Cast[byte](chunk.Data)); err != nil {
 			return err
 		}
 	}

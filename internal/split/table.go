@@ -8,6 +8,7 @@ import (
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/input"
+	"github.com/hetvec/hetvec/internal/result"
 )
 
 // edgeTable lays out the rows of one relation.
@@ -53,27 +54,16 @@ func (t *edgeTable) readsBack(path string) (understood bool) {
 	return understood
 }
 
-// appendCell quotes text that the reader would otherwise cut or trim. A row cannot span lines,
-// so a line break becomes a space.
+// appendCell turns a line break into a space, since a row cannot span lines.
 func appendCell(row, text []byte) []byte {
-	plain := len(bytes.TrimSpace(text)) == len(text)
-	for _, c := range text {
-		plain = plain && c >= ' ' && c != '"'
-	}
-	if plain {
-		return append(row, text...)
-	}
-	row = append(row, '"')
-	for _, c := range text {
-		switch c {
-		case '"':
-			row = append(row, '"')
-		case '\r', '\n':
-			c = ' '
+	start := len(row)
+	row = result.AppendField(row, text)
+	for i := start; i < len(row); i++ {
+		if row[i] == '\r' || row[i] == '\n' {
+			row[i] = ' '
 		}
-		row = append(row, c)
 	}
-	return append(row, '"')
+	return row
 }
 
 // checkIDs refuses ids that appendCell would change.

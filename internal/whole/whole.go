@@ -22,14 +22,14 @@ const TemporaryPrefix = ".hetvec-"
 func WriteFile(path string, fill func(w *bufio.Writer) error) error {
 	existing, _ := os.Stat(path)
 	if existing != nil && !existing.Mode().IsRegular() {
-		return write(path, os.O_WRONLY, func(file *os.File) error { return buffered(file, fill) })
+		return write(path, path, os.O_WRONLY, func(file *os.File) error { return buffered(file, fill) })
 	}
 	path, temporary, err := Beside(path)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temporary)
-	if err := write(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(file *os.File) error {
+	if err := write(path, temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(file *os.File) error {
 		if existing != nil {
 			// Some file systems have no permissions to carry over.
 			_ = file.Chmod(existing.Mode())
@@ -60,10 +60,11 @@ func Beside(path string) (target, temporary string, err error) {
 	return target, filepath.Join(filepath.Dir(target), TemporaryPrefix+rand.Text()), nil
 }
 
-func write(path string, flags int, fill func(*os.File) error) error {
+// write opens path, which stands for target in a message.
+func write(target, path string, flags int, fill func(*os.File) error) error {
 	file, err := os.OpenFile(path, flags, 0o666)
 	if err != nil {
-		return fault.BadInput("cannot write: %w", err)
+		return fault.BadInput("cannot write %s: %w", target, errors.Unwrap(err))
 	}
 	return errors.Join(fill(file), file.Close())
 }
