@@ -73,6 +73,9 @@ func Train(ctx context.Context, job Job) (*Run, error) {
 	if job.Out == "" {
 		return nil, fault.BadInput("the job names no result folder")
 	}
+	if err := input.RefuseOutput(job.Graph, job.Out); err != nil {
+		return nil, err
+	}
 	job.Input.Logger = job.Logger
 	g, err := input.Load(ctx, job.Graph, job.Input)
 	if err != nil {

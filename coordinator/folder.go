@@ -86,7 +86,7 @@ func (f *folder) examine(job *Job) (finished *result.Run, err error) {
 	}
 	finished, err = result.ReadRun(job.Out)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, result.RefuseStrangers(job.Out)
 	}
 	if err != nil {
 		return nil, fault.BadInput("%w (--overwrite starts afresh)", err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hetvec/hetvec/internal/alloc"
+	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/result"
@@ -99,6 +100,9 @@ func (t *training) stretch(ctx context.Context, e engine, due time.Time, stage i
 
 // finish streams the result from the engine, and only then removes the checkpoints.
 func (t *training) finish(e engine) error {
+	if t.tally.run.Tokens == 0 {
+		return fault.BadInput("nothing was trained, since no walk kept two nodes; raise --length or --subsample, or --keep more types")
+	}
 	t.setState("writing the result")
 	err := t.withRoom(e, func() error {
 		return result.Write(t.job.Out, t.job.Graph, t.tally.run, outputRows(e.Read, t.model.Output))

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,34 +43,62 @@ func applyDefaults(cmd *cobra.Command) error {
 }
 
 func applyJobFile(flags *pflag.FlagSet, path string) error {
-	text, err := os.ReadFile(path)
+	entries, err := readJobFile(path)
 	if err != nil {
 		return err
 	}
-	var entries map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &entries); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		entry := entries[name]
+		switch {
+		case name == "config":
+			err = errors.New("a job file cannot name another")
+		case !anyRoleHasFlag(name):
+			err = fmt.Errorf("there is no flag --%s", name)
+		case flags.Lookup(name) != nil && !flags.Changed(name):
+			err = setFromYAML(flags, name, &entry)
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", path, entry.Line, err)
+		}
 	}
-	for name, entry := range entries {
-		if !anyRoleHasFlag(name) {
-			return fmt.Errorf("%s:%d: there is no flag --%s", path, entry.Line, name)
+	return nil
+}
+
+func readJobFile(path string) (entries map[string]yaml.Node, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document map[string]yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return entries, nil
+		case err != nil:
+			return nil, fmt.Errorf("%s: a job file has lines such as \"dim: 64\": %w", path, err)
+		case len(entries) == 0:
+			entries = document
+		case len(document) > 0:
+			return nil, fmt.Errorf("%s: a job file is one YAML document; remove the --- between its settings", path)
 		}
-		if flags.Lookup(name) == nil || flags.Changed(name) {
-			continue
+	}
+}
+
+func setFromYAML(flags *pflag.FlagSet, name string, entry *yaml.Node) error {
+	if entry.Kind == yaml.AliasNode {
+		entry = entry.Alias
+	}
+	values := []*yaml.Node{entry}
+	if _, takesList := flags.Lookup(name).Value.(pflag.SliceValue); takesList && entry.Kind == yaml.SequenceNode {
+		values = entry.Content
+	}
+	for _, value := range values {
+		var text *string
+		if err := value.Decode(&text); err != nil || text == nil {
+			return fmt.Errorf("%s needs one value here", name)
 		}
-		values := []*yaml.Node{&entry}
-		if entry.Kind == yaml.SequenceNode {
-			values = entry.Content
-		}
-		for _, value := range values {
-			var text string
-			err := value.Decode(&text)
-			if err == nil {
-				err = flags.Set(name, text)
-			}
-			if err != nil {
-				return fmt.Errorf("%s:%d: %w", path, value.Line, err)
-			}
+		if err := flags.Set(name, *text); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -21,9 +22,22 @@ var (
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	evalCommand  = &cobra.Command{Use: "eval", Short: "Score a result"}
-	benchCommand = &cobra.Command{Use: "bench", Short: "Measure speed"}
+	evalCommand  = &cobra.Command{Use: "eval", Short: "Score a result", Args: needSubcommand, Run: func(*cobra.Command, []string) {}}
+	benchCommand = &cobra.Command{Use: "bench", Short: "Measure speed", Args: needSubcommand, Run: func(*cobra.Command, []string) {}}
 )
+
+// needSubcommand fails a group that is called by itself, where cobra would print help and succeed.
+// Cobra asks it only of a command that has a Run.
+func needSubcommand(group *cobra.Command, args []string) error {
+	var names []string
+	for _, cmd := range group.Commands() {
+		names = append(names, cmd.Name())
+	}
+	if len(args) > 0 {
+		return fmt.Errorf("%s has no command %q; choose from %s", group.Name(), args[0], strings.Join(names, ", "))
+	}
+	return fmt.Errorf("%s needs a command; choose from %s", group.Name(), strings.Join(names, ", "))
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -48,6 +62,6 @@ func main() {
 	if !started {
 		err = fault.BadInput("%w\nSee '%s --help'.", err, cmd.CommandPath())
 	}
-	fmt.Fprintln(os.Stderr, "hetvec:", err)
+	fmt.Fprintln(errorOutput, "hetvec:", strings.ReplaceAll(err.Error(), context.Canceled.Error(), fault.ErrInterrupted.Error()))
 	os.Exit(fault.ExitCode(err))
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -30,17 +32,37 @@ func showProgress(logger *slog.Logger) func(coordinator.Progress) {
 	}
 }
 
+// errorOutput is standard error. It wipes an unfinished bar before a message takes its line.
+var errorOutput = new(belowBar)
+
+type belowBar struct {
+	bar atomic.Pointer[progressbar.ProgressBar]
+}
+
+func (b *belowBar) Write(text []byte) (int, error) {
+	if bar := b.bar.Load(); bar != nil && !bar.IsFinished() {
+		_ = bar.Clear()
+	}
+	return os.Stderr.Write(text)
+}
+
 func progressBar() func(coordinator.Progress) {
-	const steps = 1000
-	var bar *progressbar.ProgressBar
+	const steps, barColumns = 1000, 28
+	log.SetOutput(errorOutput)
 	return func(p coordinator.Progress) {
+		bar := errorOutput.bar.Load()
 		if bar == nil || bar.IsFinished() {
 			bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(16),
 				progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd(),
 				progressbar.OptionOnCompletion(func() { fmt.Fprintln(os.Stderr) }))
+			errorOutput.bar.Store(bar)
 		}
-		bar.Describe(fmt.Sprintf("%s, %s, loss %.3f, %s left",
-			p.Stage, humanize.SIWithDigits(p.TokensPerSecond, 1, " tokens/s"), p.Loss, p.Left.Round(time.Second)))
+		text := fmt.Sprintf("%s left, %s, loss %.3f, %s",
+			p.Left.Round(time.Second), humanize.SIWithDigits(p.TokensPerSecond, 1, " tokens/s"), p.Loss, p.Stage)
+		if columns, _, _ := term.GetSize(int(os.Stderr.Fd())); columns > barColumns {
+			text = text[:min(len(text), columns-barColumns)] // a line that wraps cannot be redrawn
+		}
+		bar.Describe(text)
 		_ = bar.Set(int(p.Done * steps)) // training goes on without its bar
 	}
 }

@@ -81,6 +81,9 @@ func (f *jobFlags) train(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return fault.BadInput("name the graph to train on\nSee '%s --help'.", cmd.CommandPath())
 	}
+	if err := input.RefuseOutput(paths, f.job.Out); err != nil {
+		return err
+	}
 	return f.observe(cmd.Context(), func(logger *slog.Logger, registry *metrics.Registry) (err error) {
 		job := f.job
 		job.Logger, job.Metrics, job.OnProgress = logger, registry, showProgress(logger)

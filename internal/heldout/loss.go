@@ -27,7 +27,7 @@ func Loss(g *graph.Graph, trained *result.Result) (float64, error) {
 		return 0, fault.BadInput("held-out loss needs the context vectors of a metapath2vec, metapath2vec++ or deepwalk result")
 	}
 	if trained.Run.Graph != g.Fingerprint() {
-		return 0, fault.BadInput("the result was trained on another graph")
+		return 0, fault.BadInput("the result was trained on another graph; give the tables, names and input flags that train had")
 	}
 	settings.Seed, settings.Walks, settings.Epochs = sampleSeed, 1000, 1
 	m, err := catalog.New(g, &settings)

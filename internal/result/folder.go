@@ -29,10 +29,23 @@ const (
 	pendingDir = ".result-pending"
 )
 
+var files = []string{RunFile, VectorsFile, ContextFile, NodesFile}
+
+// RefuseStrangers returns an error if dir, which holds no result, has a file that Write would replace.
+func RefuseStrangers(dir string) error {
+	for _, name := range files {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err == nil {
+			return fault.BadInput("%s is not part of a result, and would be replaced; choose another --out, or add --overwrite", path)
+		}
+	}
+	return nil
+}
+
 // RefuseOwnFile returns an error if writing to path would replace a file of the result in dir.
 func RefuseOwnFile(dir, path string) error {
 	target, _ := os.Stat(path)
-	for _, name := range []string{RunFile, VectorsFile, ContextFile, NodesFile} {
+	for _, name := range files {
 		if own, _ := os.Stat(filepath.Join(dir, name)); os.SameFile(own, target) {
 			return fault.BadInput("%s is part of the result; choose another --out", path)
 		}

@@ -58,8 +58,8 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 // the weight on one centre. Graphs diverge from about 2.4 if one node is half of all tokens,
 // and from above 4.8 if none stands out.
 func stableRate(s *config.Settings, hubShare float64) float64 {
-	load := max(3.6-8*hubShare, 1.2)
-	return load / float64((s.Window+1)*(s.Negatives+1))
+	tenths := max(36-80*hubShare, 12) // whole numbers, so that the default is 0.025 exactly
+	return tenths / float64(10*(s.Window+1)*(s.Negatives+1))
 }
 
 func typeStarts(g *graph.Graph) []uint32 {
