@@ -4,8 +4,8 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETARCH
-RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /out/hetvec ./cmd/hetvec
+ARG TARGETARCH VERSION=devel
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -X main.version=$VERSION" -o /out/hetvec ./cmd/hetvec
 RUN mkdir -p /out/job/result /out/job/checkpoints /out/job/scratch
 
 FROM scratch

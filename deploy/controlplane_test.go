@@ -154,8 +154,9 @@ func (n *namespace) evict(p pod) {
 	must(n.t, n.call("POST", n.path("pods", p.Metadata.Name, "eviction"), eviction, nil))
 }
 
-// awaitEnd waits until count Jobs have ended, each with the given condition, and no pod runs.
-func (n *namespace) awaitEnd(count int, want string) []job {
+// awaitEnd waits until all Jobs of a release with two servers have the given condition, and no pod runs.
+func (n *namespace) awaitEnd(want string) []job {
+	const count = 4
 	var jobs []job
 	eventually(n.t, "every Job has ended", func() bool {
 		ended := 0

@@ -43,8 +43,6 @@ type release struct {
 	values object
 }
 
-const defaultJobs = 4
-
 func newRelease(k *kubelet, title string, values object) *release {
 	values["image"], values["port"] = "hetvec", min(freePort(k.t), 65533)
 	return &release{k, title, values}
@@ -132,7 +130,7 @@ func evictions(k *kubelet) {
 	evictAndAwaitRerun(k, "coordinator")
 	k.slow.Store(false)
 
-	for _, j := range k.awaitEnd(defaultJobs, "Complete") {
+	for _, j := range k.awaitEnd("Complete") {
 		if j.Status.Failed > 0 {
 			t.Errorf("an eviction has counted as a failure of %s", j.Metadata.Name)
 		}
@@ -191,7 +189,7 @@ func crash(k *kubelet) {
 	k.runOf(k.pods("paramserver")[0]).kill()
 	k.slow.Store(false)
 	failures := 0
-	for _, j := range k.awaitEnd(defaultJobs, "Complete") {
+	for _, j := range k.awaitEnd("Complete") {
 		failures += j.Status.Failed
 	}
 	if failures != 1 || !strings.Contains(log(), "resuming") {
@@ -207,7 +205,7 @@ func noRoom(k *kubelet) {
 	mustRun(k.t, newRelease(k, "full", object{"input": object{"generate": 300}, "settings": object{"patience": "2s"}}).install())
 	eventually(k.t, "the coordinator has given up", func() bool { return slices.ContainsFunc(k.pods("coordinator"), pod.ended) })
 	room.Store(true)
-	k.awaitEnd(defaultJobs, "Failed")
+	k.awaitEnd("Failed")
 	if pods := k.pods(""); len(pods) != 5 {
 		k.t.Errorf("no pod should be rerun, but there are %d", len(pods))
 	}
@@ -218,7 +216,7 @@ func trial(k *kubelet) {
 	k.start()
 	r := newRelease(k, "trial", object{"input": object{"generate": 300}, "settings": object{"walks": 10}})
 	mustRun(k.t, r.install())
-	k.awaitEnd(defaultJobs, "Complete")
+	k.awaitEnd("Complete")
 	_, err := os.Stat(filepath.Join(k.claimFolder("hetvec-trial-result"), "trial", "vectors.npy"))
 	must(k.t, err)
 }
@@ -244,7 +242,7 @@ func badInput(k *kubelet) {
 	mustRefuse(t, "immutable", r.install("--set=settings.dim=16"))
 	mustRun(t, k.kubectl("delete", "jobs", "--selector=app.kubernetes.io/instance=typo", "--cascade=foreground"))
 	mustRun(t, r.install("--set=settings.dim=16"))
-	k.awaitEnd(defaultJobs, "Complete")
+	k.awaitEnd("Complete")
 }
 
 func misspeltSetting(k *kubelet) {
@@ -254,7 +252,7 @@ func misspeltSetting(k *kubelet) {
 }
 
 func checkFailedAtOnce(k *kubelet, message string) {
-	for _, j := range k.awaitEnd(defaultJobs, "Failed") {
+	for _, j := range k.awaitEnd("Failed") {
 		if j.end().Reason != "PodFailurePolicy" {
 			k.t.Errorf("%s has failed by %s", j.Metadata.Name, j.end().Reason)
 		}
