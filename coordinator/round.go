@@ -23,6 +23,8 @@ func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 	size := min(units/float64(roundsPerWorker*workers), maxThreadTokens*float64(threads)/unitTokens)
 	if tokens > 0 {
 		size = float64(tokens) / unitTokens
+	} else if workers > 1 {
+		size *= shrink(plan.Work/float64(roundsPerWorker*workers*plan.Nodes), 1-float64(left)/units)
 	}
 	if workers > 1 {
 		// Each worker holds two rounds. Shrinking ones let all finish together.
@@ -32,4 +34,12 @@ func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 		size = min(size, float64(plan.Stage.MaxRoundUnits))
 	}
 	return int(math.Ceil(min(size, maxRoundUnits)))
+}
+
+// shrink makes more and smaller rounds where a round would have few tokens for each node. Rows
+// are then seldom reused within a round of any size, so exchanges cost little. They help most
+// at the start, when workers that are left alone grow their vectors in unrelated directions.
+func shrink(tokensPerNode, progress float64) float64 {
+	sparse := 1 / (1 + tokensPerNode*tokensPerNode)
+	return 1 - sparse + sparse*math.Sqrt(0.003+0.8*progress)
 }

@@ -17,6 +17,8 @@ type Plan struct {
 	Stage *model.Stage
 	// Work is the expected tokens of the whole stage.
 	Work float64
+	// Nodes counts the rows of the model.
+	Nodes int
 
 	seed   rng.Stream
 	starts []uint32
@@ -27,7 +29,7 @@ type Plan struct {
 // NewPlan plans stage number index of m, with the start nodes in a seeded random order.
 func NewPlan(m *model.Model, index int) *Plan {
 	stage := m.Stages[index]
-	p := &Plan{Stage: stage, seed: rng.New(m.Layout.Seed, uint64(index))}
+	p := &Plan{Stage: stage, Nodes: m.Layout.Nodes, seed: rng.New(m.Layout.Seed, uint64(index))}
 	for node := range uint32(m.Layout.Nodes) {
 		if work := stage.Work(node); work > 0 {
 			p.starts = append(p.starts, node)
