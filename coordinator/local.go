@@ -67,23 +67,26 @@ func (l *local) train(pause context.Context, stage int, todo *backlog) error {
 		group.Go(func() (err error) {
 			var batch model.Batch
 			var stats model.Stats
-			// Each thread trains at least one unit, however often checkpoints are due.
-			for unit := []uint32(nil); ; {
+			// Each thread trains at least one batch, however often checkpoints are due.
+			for units := []uint32(nil); ; {
 				mutex.Lock()
-				if len(unit) > 0 {
-					err = tally.add(1, stats)
+				if len(units) > 0 {
+					err = tally.add(len(units), stats)
 				}
 				rate := plan.Stage.Rate(todo.progress())
-				if stop := len(unit) > 0 && (err != nil || pause.Err() != nil); stop {
-					unit = nil
+				if stop := len(units) > 0 && (err != nil || pause.Err() != nil); stop {
+					units = nil
 				} else {
-					unit = todo.take(unit[:0], 0, 1)
+					units = todo.take(units[:0], 0, max(plan.Stage.BatchUnits, 1))
 				}
 				mutex.Unlock()
-				if len(unit) == 0 {
+				if len(units) == 0 {
 					return err
 				}
-				plan.Sample(int(unit[0]), &batch)
+				batch.Reset(0)
+				for _, unit := range units {
+					plan.Extend(int(unit), &batch)
+				}
 				l.MarkTrained(batch.Nodes)
 				stats = train(&batch, rate)
 			}

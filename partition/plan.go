@@ -61,7 +61,13 @@ func (p *Plan) Units() int { return p.Chunks() * p.Stage.Passes }
 
 // Sample replaces batch with the samples of a unit.
 func (p *Plan) Sample(unit int, batch *model.Batch) {
+	batch.Reset(0)
+	p.Extend(unit, batch)
+}
+
+// Extend adds the samples of a unit to batch, as far as the stage's BatchUnits allows.
+func (p *Plan) Extend(unit int, batch *model.Batch) {
 	chunk := unit % p.Chunks()
-	batch.Reset(rng.New(uint64(p.seed), uint64(unit)))
+	batch.Random = rng.New(uint64(p.seed), uint64(unit))
 	p.Stage.Sample(p.starts[p.bounds[chunk]:p.bounds[chunk+1]], unit/p.Chunks(), batch)
 }

@@ -914,67 +914,72 @@ DATA bits3f7fdef1<>+0(SB)/4, $0x3f7fdef1
 GLOBL bits3f7fdef1<>(SB), RODATA|NOPTR, $4
 
 // func tileUpdateAVX2(t *tile)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·tileUpdateAVX2(SB), NOSPLIT, $0-8
-	MOVQ t+0(FP), AX
-	MOVQ 48(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 88(AX), DX
+	MOVQ t+0(FP), CX
+	MOVQ 48(CX), DX
 	SHLQ $0x02, DX
-	XORL BX, BX
-	MOVQ 56(AX), SI
-	MOVQ 80(AX), DI
-	MOVQ 128(AX), R8
+	MOVQ 88(CX), BX
+	SHLQ $0x02, BX
+	XORL SI, SI
+	MOVQ 56(CX), DI
+	MOVQ 80(CX), R8
+	MOVQ 128(CX), R9
 
 l47:
-	LEAQ       64(BX), R9
-	CMPQ       R9, CX
-	JA         l48
-	MOVQ       (AX), R9
-	LEAQ       (R9)(BX*1), R9
-	MOVQ       24(AX), R10
-	LEAQ       (R10)(BX*1), R10
-	MOVL       32(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       (SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Y0
-	MOVL       36(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       4(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Y1
-	MOVL       40(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       8(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Y2
-	MOVL       44(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       12(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	XORL       R11, R11
+	LEAQ    64(SI), AX
+	CMPQ    AX, DX
+	JA      l48
+	MOVQ    (CX), R10
+	LEAQ    (R10)(SI*1), R10
+	MOVQ    24(CX), R11
+	LEAQ    (R11)(SI*1), R11
+	MOVL    32(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    (DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Y0
+	MOVL    36(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    4(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Y1
+	MOVL    40(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    8(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Y2
+	MOVL    44(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    12(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	XORL    R12, R12
 
 l49:
-	MOVL         224(DI)(R11*1), R12
-	IMULQ        CX, R12
-	PREFETCHT0   (R10)(R12*1)
-	MOVL         (DI)(R11*1), R12
-	IMULQ        CX, R12
-	VMOVUPS      (R10)(R12*1), Y8
-	VBROADCASTSS (R8)(R11*4), Y9
-	VBROADCASTSS 4(R8)(R11*4), Y10
-	VBROADCASTSS 8(R8)(R11*4), Y11
-	VBROADCASTSS 12(R8)(R11*4), Y12
+	MOVL         224(R8)(R12*1), AX
+	IMULQ        DX, AX
+	LEAQ         (R11)(AX*1), AX
+	LONG         $0x00480d0f
+	MOVL         (R8)(R12*1), AX
+	IMULQ        DX, AX
+	VMOVUPS      (R11)(AX*1), Y8
+	VBROADCASTSS (R9)(R12*4), Y9
+	VBROADCASTSS 4(R9)(R12*4), Y10
+	VBROADCASTSS 8(R9)(R12*4), Y11
+	VBROADCASTSS 12(R9)(R12*4), Y12
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
 	VFMADD231PS  Y11, Y8, Y6
@@ -983,42 +988,42 @@ l49:
 	VFMADD231PS  Y10, Y1, Y8
 	VFMADD231PS  Y11, Y2, Y8
 	VFMADD231PS  Y12, Y3, Y8
-	VMOVUPS      Y8, (R10)(R12*1)
-	ADDQ         $0x00000004, R11
-	CMPQ         R11, DX
+	VMOVUPS      Y8, (R11)(AX*1)
+	ADDQ         $0x00000004, R12
+	CMPQ         R12, BX
 	JB           l49
-	MOVL         (SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y4, Y4
-	VMOVUPS      Y4, (R9)(R10*1)
-	MOVL         4(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y5, Y5
-	VMOVUPS      Y5, (R9)(R10*1)
-	MOVL         8(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y6, Y6
-	VMOVUPS      Y6, (R9)(R10*1)
-	MOVL         12(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y7, Y7
-	VMOVUPS      Y7, (R9)(R10*1)
-	MOVQ         (AX), R9
-	LEAQ         32(R9)(BX*1), R9
-	MOVQ         24(AX), R10
-	LEAQ         32(R10)(BX*1), R10
-	MOVL         (SI), R11
-	IMULQ        CX, R11
-	VMOVUPS      (R9)(R11*1), Y0
-	MOVL         4(SI), R11
-	IMULQ        CX, R11
-	VMOVUPS      (R9)(R11*1), Y1
-	MOVL         8(SI), R11
-	IMULQ        CX, R11
-	VMOVUPS      (R9)(R11*1), Y2
-	MOVL         12(SI), R11
-	IMULQ        CX, R11
-	VMOVUPS      (R9)(R11*1), Y3
+	MOVL         (DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Y4, Y4
+	VMOVUPS      Y4, (R10)(AX*1)
+	MOVL         4(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Y5, Y5
+	VMOVUPS      Y5, (R10)(AX*1)
+	MOVL         8(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Y6, Y6
+	VMOVUPS      Y6, (R10)(AX*1)
+	MOVL         12(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Y7, Y7
+	VMOVUPS      Y7, (R10)(AX*1)
+	MOVQ         (CX), AX
+	LEAQ         32(AX)(SI*1), AX
+	MOVQ         24(CX), R10
+	LEAQ         32(R10)(SI*1), R10
+	MOVL         (DI), R11
+	IMULQ        DX, R11
+	VMOVUPS      (AX)(R11*1), Y0
+	MOVL         4(DI), R11
+	IMULQ        DX, R11
+	VMOVUPS      (AX)(R11*1), Y1
+	MOVL         8(DI), R11
+	IMULQ        DX, R11
+	VMOVUPS      (AX)(R11*1), Y2
+	MOVL         12(DI), R11
+	IMULQ        DX, R11
+	VMOVUPS      (AX)(R11*1), Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
@@ -1026,13 +1031,13 @@ l49:
 	XORL         R11, R11
 
 l50:
-	MOVL         (DI)(R11*1), R12
-	IMULQ        CX, R12
+	MOVL         (R8)(R11*1), R12
+	IMULQ        DX, R12
 	VMOVUPS      (R10)(R12*1), Y8
-	VBROADCASTSS (R8)(R11*4), Y9
-	VBROADCASTSS 4(R8)(R11*4), Y10
-	VBROADCASTSS 8(R8)(R11*4), Y11
-	VBROADCASTSS 12(R8)(R11*4), Y12
+	VBROADCASTSS (R9)(R11*4), Y9
+	VBROADCASTSS 4(R9)(R11*4), Y10
+	VBROADCASTSS 8(R9)(R11*4), Y11
+	VBROADCASTSS 12(R9)(R11*4), Y12
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
 	VFMADD231PS  Y11, Y8, Y6
@@ -1043,25 +1048,25 @@ l50:
 	VFMADD231PS  Y12, Y3, Y8
 	VMOVUPS      Y8, (R10)(R12*1)
 	ADDQ         $0x00000004, R11
-	CMPQ         R11, DX
+	CMPQ         R11, BX
 	JB           l50
-	MOVL         (SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y4, Y4
-	VMOVUPS      Y4, (R9)(R10*1)
-	MOVL         4(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y5, Y5
-	VMOVUPS      Y5, (R9)(R10*1)
-	MOVL         8(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y6, Y6
-	VMOVUPS      Y6, (R9)(R10*1)
-	MOVL         12(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Y7, Y7
-	VMOVUPS      Y7, (R9)(R10*1)
-	ADDQ         $0x00000040, BX
+	MOVL         (DI), R10
+	IMULQ        DX, R10
+	VADDPS       (AX)(R10*1), Y4, Y4
+	VMOVUPS      Y4, (AX)(R10*1)
+	MOVL         4(DI), R10
+	IMULQ        DX, R10
+	VADDPS       (AX)(R10*1), Y5, Y5
+	VMOVUPS      Y5, (AX)(R10*1)
+	MOVL         8(DI), R10
+	IMULQ        DX, R10
+	VADDPS       (AX)(R10*1), Y6, Y6
+	VMOVUPS      Y6, (AX)(R10*1)
+	MOVL         12(DI), R10
+	IMULQ        DX, R10
+	VADDPS       (AX)(R10*1), Y7, Y7
+	VMOVUPS      Y7, (AX)(R10*1)
+	ADDQ         $0x00000040, SI
 	JMP          l47
 
 l48:
@@ -2204,81 +2209,86 @@ l107:
 	RET
 
 // func tileUpdateAVX512(t *tile)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·tileUpdateAVX512(SB), NOSPLIT, $0-8
-	MOVQ t+0(FP), AX
-	MOVQ 48(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 88(AX), DX
+	MOVQ t+0(FP), CX
+	MOVQ 48(CX), DX
 	SHLQ $0x02, DX
-	XORL BX, BX
-	MOVQ 56(AX), SI
-	MOVQ 80(AX), DI
-	MOVQ 128(AX), R8
+	MOVQ 88(CX), BX
+	SHLQ $0x02, BX
+	XORL SI, SI
+	MOVQ 56(CX), DI
+	MOVQ 80(CX), R8
+	MOVQ 128(CX), R9
 
 l108:
-	LEAQ       128(BX), R9
-	CMPQ       R9, CX
-	JA         l109
-	MOVQ       (AX), R9
-	LEAQ       (R9)(BX*1), R9
-	MOVQ       24(AX), R10
-	LEAQ       (R10)(BX*1), R10
-	MOVL       32(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	PREFETCHT0 64(R9)(R11*1)
-	MOVL       (SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z0
-	VMOVUPS    64(R9)(R11*1), Z1
-	MOVL       36(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	PREFETCHT0 64(R9)(R11*1)
-	MOVL       4(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z2
-	VMOVUPS    64(R9)(R11*1), Z3
-	MOVL       40(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	PREFETCHT0 64(R9)(R11*1)
-	MOVL       8(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z4
-	VMOVUPS    64(R9)(R11*1), Z5
-	MOVL       44(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	PREFETCHT0 64(R9)(R11*1)
-	MOVL       12(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z6
-	VMOVUPS    64(R9)(R11*1), Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	XORL       R11, R11
+	LEAQ    128(SI), AX
+	CMPQ    AX, DX
+	JA      l109
+	MOVQ    (CX), R10
+	LEAQ    (R10)(SI*1), R10
+	MOVQ    24(CX), R11
+	LEAQ    (R11)(SI*1), R11
+	MOVL    32(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	LONG    $0x40480d0f
+	MOVL    (DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z0
+	VMOVUPS 64(R10)(AX*1), Z1
+	MOVL    36(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	LONG    $0x40480d0f
+	MOVL    4(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z2
+	VMOVUPS 64(R10)(AX*1), Z3
+	MOVL    40(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	LONG    $0x40480d0f
+	MOVL    8(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z4
+	VMOVUPS 64(R10)(AX*1), Z5
+	MOVL    44(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	LONG    $0x40480d0f
+	MOVL    12(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z6
+	VMOVUPS 64(R10)(AX*1), Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	XORL    R12, R12
 
 l110:
-	MOVL         224(DI)(R11*1), R12
-	IMULQ        CX, R12
-	PREFETCHT0   (R10)(R12*1)
-	PREFETCHT0   64(R10)(R12*1)
-	MOVL         (DI)(R11*1), R12
-	IMULQ        CX, R12
-	VMOVUPS      (R10)(R12*1), Z16
-	VMOVUPS      64(R10)(R12*1), Z17
-	VBROADCASTSS (R8)(R11*4), Z18
-	VBROADCASTSS 4(R8)(R11*4), Z19
-	VBROADCASTSS 8(R8)(R11*4), Z20
-	VBROADCASTSS 12(R8)(R11*4), Z21
+	MOVL         224(R8)(R12*1), AX
+	IMULQ        DX, AX
+	LEAQ         (R11)(AX*1), AX
+	LONG         $0x00480d0f
+	LONG         $0x40480d0f
+	MOVL         (R8)(R12*1), AX
+	IMULQ        DX, AX
+	VMOVUPS      (R11)(AX*1), Z16
+	VMOVUPS      64(R11)(AX*1), Z17
+	VBROADCASTSS (R9)(R12*4), Z18
+	VBROADCASTSS 4(R9)(R12*4), Z19
+	VBROADCASTSS 8(R9)(R12*4), Z20
+	VBROADCASTSS 12(R9)(R12*4), Z21
 	VFMADD231PS  Z18, Z16, Z8
 	VFMADD231PS  Z19, Z16, Z10
 	VFMADD231PS  Z20, Z16, Z12
@@ -2287,7 +2297,7 @@ l110:
 	VFMADD231PS  Z19, Z2, Z16
 	VFMADD231PS  Z20, Z4, Z16
 	VFMADD231PS  Z21, Z6, Z16
-	VMOVUPS      Z16, (R10)(R12*1)
+	VMOVUPS      Z16, (R11)(AX*1)
 	VFMADD231PS  Z18, Z17, Z9
 	VFMADD231PS  Z19, Z17, Z11
 	VFMADD231PS  Z20, Z17, Z13
@@ -2296,87 +2306,92 @@ l110:
 	VFMADD231PS  Z19, Z3, Z17
 	VFMADD231PS  Z20, Z5, Z17
 	VFMADD231PS  Z21, Z7, Z17
-	VMOVUPS      Z17, 64(R10)(R12*1)
-	ADDQ         $0x00000004, R11
-	CMPQ         R11, DX
+	VMOVUPS      Z17, 64(R11)(AX*1)
+	ADDQ         $0x00000004, R12
+	CMPQ         R12, BX
 	JB           l110
-	MOVL         (SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z8, Z8
-	VMOVUPS      Z8, (R9)(R10*1)
-	VADDPS       64(R9)(R10*1), Z9, Z9
-	VMOVUPS      Z9, 64(R9)(R10*1)
-	MOVL         4(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z10, Z10
-	VMOVUPS      Z10, (R9)(R10*1)
-	VADDPS       64(R9)(R10*1), Z11, Z11
-	VMOVUPS      Z11, 64(R9)(R10*1)
-	MOVL         8(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z12, Z12
-	VMOVUPS      Z12, (R9)(R10*1)
-	VADDPS       64(R9)(R10*1), Z13, Z13
-	VMOVUPS      Z13, 64(R9)(R10*1)
-	MOVL         12(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z14, Z14
-	VMOVUPS      Z14, (R9)(R10*1)
-	VADDPS       64(R9)(R10*1), Z15, Z15
-	VMOVUPS      Z15, 64(R9)(R10*1)
-	ADDQ         $0x00000080, BX
+	MOVL         (DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z8, Z8
+	VMOVUPS      Z8, (R10)(AX*1)
+	VADDPS       64(R10)(AX*1), Z9, Z9
+	VMOVUPS      Z9, 64(R10)(AX*1)
+	MOVL         4(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z10, Z10
+	VMOVUPS      Z10, (R10)(AX*1)
+	VADDPS       64(R10)(AX*1), Z11, Z11
+	VMOVUPS      Z11, 64(R10)(AX*1)
+	MOVL         8(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z12, Z12
+	VMOVUPS      Z12, (R10)(AX*1)
+	VADDPS       64(R10)(AX*1), Z13, Z13
+	VMOVUPS      Z13, 64(R10)(AX*1)
+	MOVL         12(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z14, Z14
+	VMOVUPS      Z14, (R10)(AX*1)
+	VADDPS       64(R10)(AX*1), Z15, Z15
+	VMOVUPS      Z15, 64(R10)(AX*1)
+	ADDQ         $0x00000080, SI
 	JMP          l108
 
 l109:
 l111:
-	LEAQ       64(BX), R9
-	CMPQ       R9, CX
-	JA         l112
-	MOVQ       (AX), R9
-	LEAQ       (R9)(BX*1), R9
-	MOVQ       24(AX), R10
-	LEAQ       (R10)(BX*1), R10
-	MOVL       32(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       (SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z0
-	MOVL       36(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       4(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z1
-	MOVL       40(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       8(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z2
-	MOVL       44(SI), R11
-	IMULQ      CX, R11
-	PREFETCHT0 (R9)(R11*1)
-	MOVL       12(SI), R11
-	IMULQ      CX, R11
-	VMOVUPS    (R9)(R11*1), Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	XORL       R11, R11
+	LEAQ    64(SI), AX
+	CMPQ    AX, DX
+	JA      l112
+	MOVQ    (CX), R10
+	LEAQ    (R10)(SI*1), R10
+	MOVQ    24(CX), R11
+	LEAQ    (R11)(SI*1), R11
+	MOVL    32(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    (DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z0
+	MOVL    36(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    4(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z1
+	MOVL    40(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    8(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z2
+	MOVL    44(DI), AX
+	IMULQ   DX, AX
+	LEAQ    (R10)(AX*1), AX
+	LONG    $0x00480d0f
+	MOVL    12(DI), AX
+	IMULQ   DX, AX
+	VMOVUPS (R10)(AX*1), Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	XORL    R12, R12
 
 l113:
-	MOVL         224(DI)(R11*1), R12
-	IMULQ        CX, R12
-	PREFETCHT0   (R10)(R12*1)
-	MOVL         (DI)(R11*1), R12
-	IMULQ        CX, R12
-	VMOVUPS      (R10)(R12*1), Z8
-	VBROADCASTSS (R8)(R11*4), Z9
-	VBROADCASTSS 4(R8)(R11*4), Z10
-	VBROADCASTSS 8(R8)(R11*4), Z11
-	VBROADCASTSS 12(R8)(R11*4), Z12
+	MOVL         224(R8)(R12*1), AX
+	IMULQ        DX, AX
+	LEAQ         (R11)(AX*1), AX
+	LONG         $0x00480d0f
+	MOVL         (R8)(R12*1), AX
+	IMULQ        DX, AX
+	VMOVUPS      (R11)(AX*1), Z8
+	VBROADCASTSS (R9)(R12*4), Z9
+	VBROADCASTSS 4(R9)(R12*4), Z10
+	VBROADCASTSS 8(R9)(R12*4), Z11
+	VBROADCASTSS 12(R9)(R12*4), Z12
 	VFMADD231PS  Z9, Z8, Z4
 	VFMADD231PS  Z10, Z8, Z5
 	VFMADD231PS  Z11, Z8, Z6
@@ -2385,27 +2400,27 @@ l113:
 	VFMADD231PS  Z10, Z1, Z8
 	VFMADD231PS  Z11, Z2, Z8
 	VFMADD231PS  Z12, Z3, Z8
-	VMOVUPS      Z8, (R10)(R12*1)
-	ADDQ         $0x00000004, R11
-	CMPQ         R11, DX
+	VMOVUPS      Z8, (R11)(AX*1)
+	ADDQ         $0x00000004, R12
+	CMPQ         R12, BX
 	JB           l113
-	MOVL         (SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z4, Z4
-	VMOVUPS      Z4, (R9)(R10*1)
-	MOVL         4(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z5, Z5
-	VMOVUPS      Z5, (R9)(R10*1)
-	MOVL         8(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z6, Z6
-	VMOVUPS      Z6, (R9)(R10*1)
-	MOVL         12(SI), R10
-	IMULQ        CX, R10
-	VADDPS       (R9)(R10*1), Z7, Z7
-	VMOVUPS      Z7, (R9)(R10*1)
-	ADDQ         $0x00000040, BX
+	MOVL         (DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z4, Z4
+	VMOVUPS      Z4, (R10)(AX*1)
+	MOVL         4(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z5, Z5
+	VMOVUPS      Z5, (R10)(AX*1)
+	MOVL         8(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z6, Z6
+	VMOVUPS      Z6, (R10)(AX*1)
+	MOVL         12(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Z7, Z7
+	VMOVUPS      Z7, (R10)(AX*1)
+	ADDQ         $0x00000040, SI
 	JMP          l111
 
 l112:

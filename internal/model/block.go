@@ -94,9 +94,12 @@ type Block struct {
 	memory *alloc.Region
 }
 
+// spareFloats of room follow each part of a block. They cost nothing until they are used.
+const spareFloats = 16 << 20
+
 // NewBlock allocates rows of zeros. The caller must Free the block.
 func NewBlock(layout Layout, rows int) (*Block, error) {
-	size := rows * layout.Width()
+	size := (rows + spareFloats/layout.Width()) * layout.Width()
 	memory, err := alloc.New(int(Parts) * size)
 	if err != nil {
 		return nil, err
@@ -106,6 +109,13 @@ func NewBlock(layout Layout, rows int) (*Block, error) {
 		block.Vectors[part] = kernel.View(memory.Floats[int(part)*size:][:size:size], rows, layout.Width())
 	}
 	return block, nil
+}
+
+// WithSpare views a part together with the spare rows that follow it. Trainers may keep
+// copies of rows there for the length of a batch.
+func (b *Block) WithSpare(part Part) kernel.Matrix {
+	m := b.Vectors[part]
+	return kernel.View(m.Data, cap(m.Data)/m.Stride, m.Stride)
 }
 
 // Free releases the rows.

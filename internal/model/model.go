@@ -25,8 +25,10 @@ type Stage struct {
 	Passes int
 	// Work estimates the tokens that one pass samples from node. Zero leaves the node out.
 	Work func(node uint32) float32
-	// UnitWork is how many tokens a batch should hold.
+	// UnitWork is how many tokens a unit should hold.
 	UnitWork int
+	// BatchUnits, if above 1, is how many units one machine should Sample into one batch.
+	BatchUnits int
 
 	// Reads are the parts that training needs, and Writes those that it changes.
 	// A part that is written but not read is replaced.
@@ -43,8 +45,8 @@ type Stage struct {
 
 	// Rate is the learning rate once the share progress of the stage is done.
 	Rate func(progress float64) float32
-	// Sample appends the samples of one pass over nodes to an empty batch, drawing from
-	// batch.Random. It is called concurrently.
+	// Sample appends the samples of one pass over nodes to batch, drawing from batch.Random.
+	// The batch is empty unless BatchUnits allows more. It is called concurrently.
 	Sample func(nodes []uint32, pass int, batch *Batch)
 	// Bind returns one trainer for each thread, all updating block without locks.
 	// round lists the batches to come, or is nil if block is the whole table.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	a "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -128,6 +129,12 @@ func (s isa) polynomial(x reg.VecVirtual, coefficients ...float32) reg.VecVirtua
 	return value
 }
 
+// prefetchToWrite emits PREFETCHW offset(AX), which Go's assembler lacks. A plain prefetch would
+// leave the store to take the line from another core.
+func prefetchToWrite(offset int) {
+	a.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []op.Op{op.U32(0x480d0f | offset<<24)}, Inputs: []op.Op{reg.RAX}})
+}
+
 // tileUpdate holds a few columns of the centres and of their changes in registers while it
 // passes over the targets, so that one load and one store of a target serve both products.
 // The prefetches for later tiles are spread through it, as a burst would stall.
@@ -146,9 +153,9 @@ func (s isa) tileUpdate() {
 			centreData, targetData := columns("centreData"), columns("targetData")
 			prefetch := func(data reg.Register, id op.Mem) {
 				if offset%lineBytes == 0 {
-					row := rowOffset(id, rowBytes)
+					a.LEAQ(at(data, rowOffset(id, rowBytes), 1, 0), reg.RAX)
 					for line := 0; line < width*s.bytes; line += lineBytes {
-						a.PREFETCHT0(at(data, row, 1, line))
+						prefetchToWrite(line)
 					}
 				}
 			}

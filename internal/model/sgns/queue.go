@@ -83,5 +83,5 @@ func (q *Queue) AddMass(rate float32) {
 
 // Train steps through the queued tiles, empties the queue and returns the sum of the losses.
 func (q *Queue) Train(rate float32) float64 {
-	return q.tiles.Train(q.block.Vectors[q.centres], q.block.Vectors[q.targets], rate)
+	return q.tiles.Train(q.block.WithSpare(q.centres), q.block.WithSpare(q.targets), rate)
 }

@@ -12,8 +12,8 @@ import (
 // its node type for metapath2vec++, and all rows otherwise.
 type noise struct {
 	classes []class
-	// hubShare is the share of all tokens that the commonest row has.
-	hubShare float64
+	// hubs are the commonest rows, the very commonest first.
+	hubs []hub
 }
 
 // class is the rows from first to the next class.
@@ -44,9 +44,7 @@ func newNoise(counts, firsts []uint32) noise {
 		}
 		n.classes, tokens = append(n.classes, c), tokens+c.tokens
 	}
-	if tokens > 0 {
-		n.hubShare = float64(slices.Max(counts)) / tokens
-	}
+	n.hubs = findHubs(counts, tokens)
 	return n
 }
 

@@ -25,19 +25,24 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	if s.Model == config.Metapath2vecPlusPlus {
 		classes = typeStarts(g)
 	}
+	// Units are small enough for 32 workers to have many rounds each. Batches are large enough
+	// for threads to meet seldom, while the rate still falls smoothly.
+	tokens := int(corpus.passTokens()) * corpus.passes
+	unitWork := min(max(tokens/16384, 256), 16384)
+	batchWork := max(min(tokens/256, 16384), unitWork)
 	var wholeNoise noise
 	var surveyed sync.Once
 	stage := &model.Stage{
-		Name:   s.Model,
-		Passes: corpus.passes,
-		Work:   corpus.work,
-		// Units are small enough for 32 workers to have many rounds each.
-		UnitWork: int(min(max(corpus.passTokens()*float64(corpus.passes)/16384, 256), 16384)),
-		Reads:    model.BothParts,
-		Writes:   model.BothParts,
-		Averaged: true,
-		Rate:     model.LinearDecay(s.Rate),
-		Sample:   func(nodes []uint32, _ int, batch *model.Batch) { corpus.sample(nodes, corpus.filter(), batch) },
+		Name:       s.Model,
+		Passes:     corpus.passes,
+		Work:       corpus.work,
+		UnitWork:   unitWork,
+		BatchUnits: batchWork / unitWork,
+		Reads:      model.BothParts,
+		Writes:     model.BothParts,
+		Averaged:   true,
+		Rate:       model.LinearDecay(s.Rate),
+		Sample:     func(nodes []uint32, _ int, batch *model.Batch) { corpus.sample(nodes, corpus.filter(), batch) },
 		Bind: func(block *model.Block, round []*model.Batch, threads int) []model.Trainer {
 			if round != nil {
 				return newTrainers(block, roundNoise(block, round, classes), &settings, threads)

@@ -152,3 +152,33 @@ func TestSeveralMetapathsShareOneModel(t *testing.T) {
 		t.Fatal(m.Notes)
 	}
 }
+
+// With no other writer, training on copies of the hubs must equal training in place.
+func TestHubCopiesChangeNothingForOneWriter(t *testing.T) {
+	const rows = 3000
+	counts, random := make([]uint32, rows), rng.New(3)
+	batch := model.Batch{Shape: slices.Repeat([]uint32{50}, 400)}
+	for range 50 * 400 {
+		row := random.Below(1 + random.Below(1+random.Below(rows)))
+		batch.Nodes = append(batch.Nodes, row)
+		counts[row]++
+	}
+	var blocks [2]*model.Block
+	for i := range blocks {
+		blocks[i] = randomBlock(t, rows)
+		train := newTrainers(blocks[i], newNoise(counts, []uint32{0}), &config.Settings{Window: 3, Negatives: 2}, 1+2*i)[2*i]
+		for _, walks := range []int{400, 20} {
+			train(&model.Batch{Nodes: batch.Nodes[:50*walks], Shape: batch.Shape[:walks]}, 0.01)
+		}
+	}
+	if blocks[1].WithSpare(model.Context).Row(rows + 4*len(findHubs(counts, 50*400)))[0] == 0 {
+		t.Fatal("no hub was copied")
+	}
+	for part := range model.Parts {
+		for i, want := range blocks[0].Vectors[part].Data {
+			if got := blocks[1].Vectors[part].Data[i]; math.Abs(float64(got-want)) > 1e-4 {
+				t.Fatalf("part %d, value %d: %v, want %v", part, i, got, want)
+			}
+		}
+	}
+}

@@ -24,7 +24,9 @@ type trainer struct {
 	block *model.Block
 	queue *sgns.Queue
 	noise noise
-	terms float64
+	// copies is nil if no other thread shares the block.
+	copies *hubCopies
+	terms  float64
 	// afterInner says that the last tile in the queue has the inner weights.
 	afterInner bool
 
@@ -51,7 +53,11 @@ type trainer struct {
 func newTrainers(block *model.Block, noise noise, s *config.Settings, threads int) []model.Trainer {
 	trainers := make([]model.Trainer, threads)
 	for i := range trainers {
-		trainers[i] = newTrainer(block, noise, s).train
+		t := newTrainer(block, noise, s)
+		if threads > 1 {
+			t.copies = newHubCopies(block, noise.hubs, i, threads)
+		}
+		trainers[i] = t.train
 	}
 	return trainers
 }
@@ -59,7 +65,7 @@ func newTrainers(block *model.Block, noise noise, s *config.Settings, threads in
 func newTrainer(block *model.Block, noise noise, s *config.Settings) *trainer {
 	t := &trainer{
 		block: block, queue: sgns.NewQueue(block, model.Embedding, model.Context), noise: noise,
-		window: s.Window, negatives: float32(s.Negatives), maxRate: float32(max(s.Rate, stableRate(s, noise.hubShare))),
+		window: s.Window, negatives: float32(s.Negatives), maxRate: float32(max(s.Rate, stableRate(s, hubShare(noise.hubs)))),
 		inner:     make([]sgns.Pair, centres+2*s.Window),
 		slotShare: make([]float32, len(noise.classes)), classWeight: make([]sgns.Pair, len(noise.classes)),
 	}
@@ -93,12 +99,24 @@ func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 	rate, t.terms, t.afterInner = min(rate, t.maxRate), 0, false
 	t.drawNegatives(batch)
 	t.classify(rows)
-
 	var loss float64
+	if t.copies == nil {
+		loss = t.trainTiles(rows, batch.Shape, t.drawn, rate)
+	} else {
+		ownRows, ownDrawn := t.copies.borrow(rows, t.drawn)
+		loss = t.trainTiles(ownRows, batch.Shape, ownDrawn, rate)
+		t.copies.giveBack(rate * float32(t.terms) * (1 + t.negatives))
+	}
+	if t.block.Mass[model.Embedding] != nil {
+		t.addMass(t.block.Mass, rows, rate)
+	}
+	return model.Stats{Tokens: int64(len(rows)), Loss: loss, Terms: t.terms}
+}
+
+func (t *trainer) trainTiles(rows, lengths, drawn []uint32, rate float32) (loss float64) {
 	var walk span
-	lengths := batch.Shape
 	for tile := 0; tile*centres < len(rows); tile++ {
-		first, negatives := tile*centres, t.drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)]
+		first, negatives := tile*centres, drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)]
 		if t.repeatTile(rows, first, walk, negatives) {
 			continue
 		}
@@ -115,11 +133,7 @@ func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 		}
 		t.addTile(rows, first, &walks, negatives)
 	}
-	loss += t.queue.Train(rate)
-	if t.block.Mass[model.Embedding] != nil {
-		t.addMass(t.block.Mass, rows, rate)
-	}
-	return model.Stats{Tokens: int64(len(rows)), Loss: loss, Terms: t.terms}
+	return loss + t.queue.Train(rate)
 }
 
 // drawNegatives draws for the whole batch at once. The draws of one cursor go to tiles far
