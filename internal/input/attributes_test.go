@@ -59,6 +59,9 @@ func TestLabelTables(t *testing.T) {
 		"author,label,split\n1,x,train\n1,y,test\n":  "error: venue.csv:3: author:1 is in two parts",
 		"author,label,split\n1,x,train\n2,y,other\n": "error: venue.csv:3: the split",
 		"author,label\n1,Café\n2,CAFE\u0301\n":       "author:1 Café; author:2 Café",
+		"author,label\n1,0\n2,NA\n3,0.0\n4,nan\n":    "author:1 0; author:3 0",
+		"author,label\n1,EU\n2,NA\n":                 "author:1 EU; author:2 NA",
+		"author\tlabel\n1\t\"x\ny\"\n":               "error: venue.csv:3: a quoted field",
 		"1,x\n2,y\n":                                 "error: found no header",
 		"author,label\n":                             "error: no labels",
 	} {

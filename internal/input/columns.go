@@ -153,6 +153,10 @@ func (c edgeColumns) check(r *table.Reader, header table.Row, opts *Options) err
 		return r.ErrorAt(header.Line, "this looks like a table of %ss, not of edges; move it to a labels or names folder, or confirm with --types %s=%s,%s",
 			strings.TrimSuffix(second, "s"), stemOf(r.Path), c.types[0], second)
 	}
+	if !c.usedTypes && c.typeColumns[0] == absent && areRoles(c.types) {
+		return r.ErrorAt(header.Line, "%s and %s would be two node types that share no node. If they are one type, name it twice in the header, as in user,user; if not, confirm with --types %s=%[1]s,%[2]s",
+			c.types[0], c.types[1], stemOf(r.Path))
+	}
 	for _, other := range c.others {
 		if !c.keyed && !c.usedTypes && opts.Weight != noWeight {
 			return r.ErrorAt(header.Line, "the header has more than two node types: %q. If %q holds weights, give --weight %[2]q; to leave columns out, name the two to read with --types FROM,TO",

@@ -65,7 +65,9 @@ type edgeTable struct {
 	given   givenTypes
 	stem    string
 	numbers numbers
-	kinds   []*Kind
+	// numbered says of each end whether its column isNumbered.
+	numbered [2]bool
+	kinds    []*Kind
 	// spellings finds the kind for the type and relation cells of a row, joined in key.
 	spellings map[string]spelling
 	key       []byte
@@ -97,6 +99,7 @@ func openEdges(file edgeFile, opts *Options, onlyTable bool) (*edgeTable, error)
 func newEdgeTable(r *table.Reader, columns edgeColumns, stem string, given givenTypes, opts *Options) *edgeTable {
 	t := &edgeTable{Reader: r, edgeColumns: columns, opts: opts, given: given, stem: stem}
 	t.numbers = numbersOf(r.Head, t.weight, t.weight+1)
+	t.numbered = [2]bool{isNumbered(r.Head, t.ends[0]), isNumbered(r.Head, t.ends[1])}
 	if t.typeColumns[0] == absent && t.relation == absent {
 		t.edge.Kind = t.kindOf(cmp.Or(stem, "edges"), t.types).kind
 	} else {
@@ -105,28 +108,9 @@ func newEdgeTable(r *table.Reader, columns edgeColumns, stem string, given given
 	return t
 }
 
-// floatID is an id from a column of whole numbers that a data frame has turned into floats.
-type floatID struct{ path, typeName, whole string }
-
-// floatIDs samples the columns in which every id is like 12.0. It must come before next.
-func (t *edgeTable) floatIDs() (ids []floatID) {
-	for end, column := range t.ends {
-		before := len(ids)
-		for _, row := range t.Head {
-			whole, cut := strings.CutSuffix(row.Cell(column), ".0")
-			if !cut || !isWhole(whole) || t.typeColumns[end] != absent {
-				ids = ids[:before]
-				break
-			}
-			ids = append(ids, floatID{t.Path, t.types[end], whole})
-		}
-	}
-	return ids
-}
-
 func (t *edgeTable) next() bool {
 	for t.Next() {
-		if !repeats(t.Reader, t.header) {
+		if !t.isRemark() && !repeats(t.Reader, t.header) {
 			t.err = t.readRow()
 			return t.err == nil
 		}
@@ -145,6 +129,12 @@ func (t *edgeTable) readRow() (err error) {
 		return t.Errorf("an edge needs two ids, but the row is %.80q", t.Fields)
 	case t.weight != absent:
 		e.Weight, err = t.numbers.weight(t.Reader, t.weight)
+	}
+	if err == nil {
+		err = checkID(t.Reader, e.From, t.numbered[0])
+	}
+	if err == nil {
+		err = checkID(t.Reader, e.To, t.numbered[1])
 	}
 	if err != nil || t.spellings == nil {
 		return err

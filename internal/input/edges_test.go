@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -15,27 +17,31 @@ import (
 func TestFormsOfOneTable(t *testing.T) {
 	const want = "author:1 paper:7 @e; author:2 paper:7 @e"
 	for name, text := range map[string]string{
-		"tabs":           "author\tpaper\n1\t7\n2\t7\n",
-		"commas":         "author,paper\n1,7\n2,7",
-		"semicolons":     "author;paper\n1;7\n2;7\n",
-		"bars":           "author|paper\n1|7\n2|7\n",
-		"spaces":         "author  paper\n 1  7\n2 7 \n",
-		"padded":         "author , paper\n1 , 7\n2,\u00a07\n",
-		"quoted":         "\"author\",\"paper\"\n\"1\",\"7\"\n\"2\", \"7\"\n",
-		"CRLF and BOM":   "\ufeffauthor,paper\r\n1,7\r\n2,7\r\n",
-		"CR":             "author,paper\r1,7\r2,7\r",
-		"UTF-16":         "\xff\xfe" + strings.Join(strings.Split("author,paper\n1,7\n2,7\n", ""), "\x00") + "\x00",
-		"letter case":    "AUTHOR,Paper\n1,7\n2,7\n",
-		"id suffix":      "authorId,Paper ID\n1,7\n2,7\n",
-		"empty rows":     "\n,\nauthor,paper\n\n1,7\n,\n2,7\n\n",
-		"empty columns":  ",author,paper,,\n,1,7,,\n,2,7,,\n",
-		"row numbers":    ",author,paper\n0,1,7\n1,2,7\n",
-		"titles":         "sep=;\nWho wrote what;\nExported:;today\nauthor;paper\n1;7\n2;7\n",
-		"spaced title":   "Who wrote what\nauthor paper\n1 7\n2 7\n",
-		"comment header": "# made by hand\n# author paper\n1 7\n2 7\n",
-		"joined files":   "author,paper\n1,7\nauthor,paper\n2,7\n",
-		"repeats":        "author,paper\n1,7\n2,7\n1,7\n",
-		"timestamps":     "author,paper,timestamp\n1,7,99\n2,7,\n",
+		"tabs":                "author\tpaper\n1\t7\n2\t7\n",
+		"commas":              "author,paper\n1,7\n2,7",
+		"semicolons":          "author;paper\n1;7\n2;7\n",
+		"bars":                "author|paper\n1|7\n2|7\n",
+		"spaces":              "author  paper\n 1  7\n2 7 \n",
+		"padded":              "author , paper\n1 , 7\n2,\u00a07\n",
+		"quoted":              "\"author\",\"paper\"\n\"1\",\"7\"\n\"2\", \"7\"\n",
+		"CRLF and BOM":        "\ufeffauthor,paper\r\n1,7\r\n2,7\r\n",
+		"CR":                  "author,paper\r1,7\r2,7\r",
+		"UTF-16":              "\xff\xfe" + strings.Join(strings.Split("author,paper\n1,7\n2,7\n", ""), "\x00") + "\x00",
+		"letter case":         "AUTHOR,Paper\n1,7\n2,7\n",
+		"id suffix":           "authorId,Paper ID\n1,7\n2,7\n",
+		"empty rows":          "\n,\nauthor,paper\n\n1,7\n,\n2,7\n\n",
+		"empty columns":       ",author,paper,,\n,1,7,,\n,2,7,,\n",
+		"row numbers":         ",author,paper\n0,1,7\n1,2,7\n",
+		"titles":              "sep=;\nWho wrote what;\nExported:;today\nauthor;paper\n1;7\n2;7\n",
+		"spaced title":        "Who wrote what\nauthor paper\n1 7\n2 7\n",
+		"comment header":      "# made by hand\n# author paper\n1 7\n2 7\n",
+		"joined files":        "author,paper\n1,7\nauthor,paper\n2,7\n",
+		"joined, capitals":    "author,paper\n1,7\n\ufeffAuthor,Paper\n2,7\n",
+		"later remarks":       "author paper\n1 7\n# more\n2 7\n# 3 7\n% the end of it\n",
+		"a note is no remark": "note,author,paper\n# 1 hit,1,7\n,2,7\n",
+		"marked ends":         "source_author,target_paper\n1,7\n2,7\n",
+		"repeats":             "author,paper\n1,7\n2,7\n1,7\n",
+		"timestamps":          "author,paper,timestamp\n1,7,99\n2,7,\n",
 	} {
 		check(t, loadCase{name, files{"e.txt": text}, Options{}, want})
 	}
@@ -103,6 +109,38 @@ func TestRelations(t *testing.T) {
 		loadCase{"ids turned to floats", files{"e.csv": "a,b\n1,2\n", "f.csv": "b,c\n2.0,3\n"}, Options{}, "error: f.csv writes the b id 2 as 2.0"},
 		loadCase{"copies", files{"e.csv": "a,b\n1,2\n", "e.csv.gz": "a,b\n1,2\n"}, Options{}, "error: copies"},
 	)
+}
+
+func TestRolesAreNotTakenForTypes(t *testing.T) {
+	for _, header := range []string{"follower,followee", "user_id,friend_id", "cited,citing", ":START_ID,:END_ID", "id,parent_id", "u,v"} {
+		check(t, loadCase{header, files{"e.csv": header + "\n1,2\n2,3\n"}, Options{}, "error: share no node"})
+	}
+	check(t,
+		loadCase{"confirmed", files{"e.csv": "parent,child\n1,2\n"}, types("e=parent,child"), "parent:1 child:2 @e"},
+		loadCase{"with their type", files{"e.csv": "citing_paper,cited_paper\n1,2\n"}, Options{}, "paper:1 paper:2 @e"},
+		loadCase{"a type too", files{"e.csv": "child,toy\n1,2\n"}, Options{}, "child:1 toy:2 @e"},
+	)
+}
+
+func TestStandInsForIDsAreRefused(t *testing.T) {
+	check(t,
+		loadCase{"from R", files{"e.csv": "user,item\n1,i2\n2,NA\n"}, Options{}, `error: e.csv:3: "NA" stands for a missing id`},
+		loadCase{"from a database", files{"e.csv": "user,item\n\\N,2\n2,3\n"}, Options{}, "error: e.csv:2:"},
+		loadCase{"from a spreadsheet", files{"e.csv": "user,item\n1,9.78031E+12\n"}, Options{}, "error: has been rounded"},
+		loadCase{"among words", files{"e.csv": "word,country\nsand,NA\n#,DE\n"}, Options{}, "word:sand country:NA @e; word:# country:DE @e"},
+		loadCase{"a plural", files{"e.csv": "author,paper\n1,2\n", "f.csv": "papers,venue\n2,3\n"}, Options{}, "error: f.csv has papers"},
+		loadCase{"a plural renamed", files{"e.csv": "a,city\n1,2\n", "f.csv": "cities,b\n2,3\n"}, types("f=city,b"), "a:1 city:2 @e; city:2 b:3 @f"},
+	)
+}
+
+func TestALongReadReportsProgress(t *testing.T) {
+	files{"e.tsv": longTable(2 * batchEdges)}.enter(t)
+	var logged strings.Builder
+	l := newLoader(t.Context(), &Options{Logger: slog.New(slog.NewTextHandler(&logged, nil))})
+	l.lastReport = time.Time{}
+	if err := l.read([]string{"e.tsv"}); err != nil || !strings.Contains(logged.String(), "file=e.tsv line=8193") {
+		t.Errorf("logged %q, %v", &logged, err)
+	}
 }
 
 func TestValues(t *testing.T) {

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,8 +75,11 @@ func repeats(r *table.Reader, header []string) bool {
 		return false
 	}
 	for i := len(header) - 1; i >= 0; i-- {
-		// A later file may begin with a byte order mark.
-		if string(r.Fields[i]) != header[i] && (i > 0 || string(r.Fields[i]) != "\ufeff"+header[i]) {
+		cell := r.Fields[i]
+		if i == 0 {
+			cell = bytes.TrimPrefix(cell, []byte("\ufeff")) // a later file may begin with a byte order mark
+		}
+		if len(cell) != len(header[i]) || !strings.EqualFold(string(cell), header[i]) {
 			return false
 		}
 	}
@@ -138,7 +142,7 @@ func judgeHeader(row table.Row, below []table.Row, ends [2]int, stem string) evi
 	return noEvidence
 }
 
-var endMark = regexp.MustCompile(`^(?:source_|target_|src_|dst_|from_|to_)?(.+?)(?:_?[12]|_[abxy]|_source|_target|_src|_dst|_from|_to)?$`)
+var endMark = regexp.MustCompile(`^(?:(?:source|target|src|dst|from|to|citing|cited|parent|child)_)?(.+?)(?:_?[12]|_[abxy]|_source|_target|_src|_dst|_from|_to)?$`)
 
 // endTypes gives the node types of two columns. Pairs such as user1 and user2 are one type.
 func endTypes(from, to string) [2]string {
@@ -146,5 +150,17 @@ func endTypes(from, to string) [2]string {
 	if from != to && a != nil && b != nil && typeName(a[1]) == typeName(b[1]) {
 		from, to = typeName(a[1]), typeName(a[1])
 	}
+	for _, marks := range [][2]string{{"source_", "target_"}, {"src_", "dst_"}, {"from_", "to_"}} { // source_user and target_item are a user and an item
+		first, cutFirst := strings.CutPrefix(from, marks[0])
+		if second, cut := strings.CutPrefix(to, marks[1]); cut && cutFirst {
+			return [2]string{first, second}
+		}
+	}
 	return [2]string{from, to}
+}
+
+// areRoles reports whether two column names more likely say what one kind of node does than name two kinds.
+func areRoles(types [2]string) bool {
+	return types[0] != types[1] && (slices.Contains(rolePairs, types) || slices.Contains(rolePairs, [2]string{types[1], types[0]}) ||
+		slices.ContainsFunc(types[:], isOneOf(roleWords)))
 }

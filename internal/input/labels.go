@@ -114,7 +114,11 @@ func (s *labelSets) readTable(path string, opts *Options) error {
 	}
 	names := columnNames(table.Row{Cells: t.header})
 	splitColumn, isList := slices.Index(names, splitWord), names[t.value] == "labels"
+	numbered := isNumbered(t.Head, t.value)
 	return t.each(func(id, value []byte) error {
+		if numbered && isMissing(value) {
+			return nil
+		}
 		split, known := splitNames[strings.ToLower(string(t.Field(splitColumn)))]
 		if !known {
 			return t.Errorf("the split is %.40q, but must be train, valid or test", t.Field(splitColumn))
@@ -167,13 +171,16 @@ func (s *labelSets) add(r *table.Reader, typeName string, key []byte, split Spli
 	return nil
 }
 
-// class finds or adds a class. Spellings that differ only in case or Unicode form are one class.
+// class finds or adds a class. Spellings that differ only in case or Unicode form, or as 1 and 1.0, are one class.
 func (l *Labels) class(name []byte) int {
 	class, known := l.classes[string(name)]
 	if known {
 		return class
 	}
 	folded := strings.ToLower(norm.NFKC.String(string(name)))
+	if whole, cut := strings.CutSuffix(folded, ".0"); cut && isWhole(whole) {
+		folded = whole
+	}
 	if class, known = l.classes[folded]; !known {
 		class, l.Classes = len(l.Classes), append(l.Classes, string(name))
 	}

@@ -91,6 +91,7 @@ func (l *loader) addEdgeFiles(files []edgeFile) error {
 	oneTable := !slices.ContainsFunc(files, func(f edgeFile) bool { return f.stem != files[0].stem })
 	seen := map[string]bool{}
 	var floats []floatID
+	pathOfType := map[string]string{}
 	for _, file := range files {
 		// A table that is named twice must not double its weights.
 		absolute, _ := filepath.Abs(file.path)
@@ -114,13 +115,11 @@ func (l *loader) addEdgeFiles(files []edgeFile) error {
 		if err != nil {
 			return err
 		}
-	}
-	for _, f := range floats {
-		if _, twin := l.FindNode(l.Type(f.typeName), []byte(f.whole)); twin {
-			return fault.BadInput("%s writes the %s id %s as %[3]s.0, which as text is another node; save its ids as whole numbers", f.path, f.typeName, f.whole)
+		for _, kind := range t.kinds {
+			pathOfType[kind.FromType], pathOfType[kind.ToType] = file.path, file.path
 		}
 	}
-	return nil
+	return l.checkJoins(floats, pathOfType)
 }
 
 // relation declares a relation between two named types.

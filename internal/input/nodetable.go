@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -83,6 +84,8 @@ func (t *nodeTable) each(visit func(id, value []byte) error) error {
 			continue
 		case len(t.Fields) > t.width:
 			return t.Errorf("the row has %d columns, but the table has %d", len(t.Fields), t.width)
+		case len(t.Fields) == 1 && bytes.HasSuffix(t.Fields[0], []byte(`"`)):
+			return t.Errorf("a quoted field seems to end here, but in a tab-separated table it cannot span lines; save the table with commas")
 		case len(t.Field(t.id)) == 0:
 			return t.Errorf("the id is missing")
 		case t.typeColumn != absent && len(cell) == 0:

@@ -62,6 +62,13 @@ var (
 	idleWords = append([]string{"timestamp", "time", "date", "datetime", "note", "notes", "remark", "remarks"}, rowNumberWords...)
 	idWords   = []string{"id", "node"}
 
+	// These name a node's part in an edge, and seldom its type.
+	roleWords = strings.Fields("citing cited coauthor co_author follower followee followed following friend neighbor neighbour")
+	rolePairs = [][2]string{
+		{"u", "v"}, {"i", "j"}, {"start", "end"}, {"parent", "child"}, {"id", "parent"}, {"subject", "object"},
+		{"sender", "receiver"}, {"sender", "recipient"}, {"caller", "callee"}, {"origin", "destination"}, {"origin", "dest"},
+	}
+
 	// commonTypes lets a header be known for one even where ids are words too.
 	commonTypes = strings.Fields(`account actor album article artist author book brand business category city
 		company compound conference country customer device director disease doc document drug employee

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/input"
 	"github.com/hetvec/hetvec/internal/result"
 	"github.com/hetvec/hetvec/internal/result/resulttest"
 )
@@ -125,5 +126,22 @@ func TestDamageIsNamed(t *testing.T) {
 	}
 	if _, err := result.Open(t.TempDir()); !errors.Is(err, fs.ErrNotExist) || !errors.Is(err, fault.ErrBadInput) {
 		t.Errorf("an empty folder: %v", err)
+	}
+}
+
+func TestQuotedFieldsReadBackAsInput(t *testing.T) {
+	ids := []string{" a", "a\u00a0", `"a"`, `a"b`, "a\tb", "a, b"}
+	text := []byte("source\ttarget\n")
+	for _, id := range ids {
+		text = append(result.AppendField(text, []byte(id)), "\t1\n"...)
+	}
+	path := filepath.Join(t.TempDir(), "e.tsv")
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	err := input.ReadEdges(path, input.Options{}, func(e input.Edge) error { got = append(got, string(e.From)); return nil })
+	if err != nil || !slices.Equal(got, ids) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
