@@ -53,3 +53,11 @@ func (a Adjacency) Degree(node uint32) int {
 	begin, end := a.Span(node)
 	return int(end - begin)
 }
+
+// Movers counts the nodes that have a neighbour.
+func (a Adjacency) Movers() (count int) {
+	for node := a.First; node < a.First+a.Count; node++ {
+		count += min(a.Degree(node), 1)
+	}
+	return count
+}

@@ -9,6 +9,9 @@ import (
 	"github.com/hetvec/hetvec/internal/fault"
 )
 
+// nodeFolders hold the tables that describe nodes.
+var nodeFolders = []string{"names", "features", "labels"}
+
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -76,8 +79,8 @@ func edgeFiles(path string, opts *Options) ([]edgeFile, error) {
 	for _, path := range paths {
 		_, extension := splitName(path)
 		if !dedicated && !slices.Contains(tableExtensions, extension) {
-			if !isDir(path) {
-				opts.log("ignoring a file that is not named as a table", "file", path)
+			if !isDir(path) || !slices.Contains(nodeFolders, stemOf(path)) {
+				opts.log("ignoring a file or folder that is not named as a table", "path", path)
 			}
 			continue
 		}
@@ -127,7 +130,7 @@ func RefuseOutput(paths []string, out string) error {
 		}
 		edges, dedicated := subfolder(path, "edges")
 		among := sameFile(path, out) && !dedicated || sameFile(edges, out) || sameFile(edges, filepath.Dir(filepath.Clean(out)))
-		for _, name := range []string{"names", "features", "labels"} {
+		for _, name := range nodeFolders {
 			dir, _ := subfolder(path, name)
 			among = among || sameFile(dir, out)
 		}

@@ -89,21 +89,13 @@ func Describe(g *graph.Graph, dim int, metapaths []string) (*Summary, error) {
 func describeType(t *graph.Type) Type {
 	described := Type{Name: t.Name, Nodes: int(t.Count), Features: t.FeatureWidth}
 	everyLink := graph.Adjacency{Type: t, High: len(t.Links)}
-	described.Isolated = int(t.Count) - movers(everyLink)
+	described.Isolated = int(t.Count) - everyLink.Movers()
 	for i := range t.Names.Len() {
 		if len(t.Names.At(i)) > 0 {
 			described.Named++
 		}
 	}
 	return described
-}
-
-// movers counts the nodes that have a neighbour.
-func movers(step graph.Adjacency) (count int) {
-	for node := step.First; node < step.First+step.Count; node++ {
-		count += min(step.Degree(node), 1)
-	}
-	return count
 }
 
 func describeLink(g *graph.Graph, t *graph.Type, link graph.Link) Degrees {

@@ -29,7 +29,7 @@ func describeMetapaths(g *graph.Graph, asked []string) ([]Metapath, error) {
 	for _, text := range texts {
 		path, err := walk.Parse(g, text)
 		if err == nil {
-			described = append(described, Metapath{text, slices.Contains(derived, text), movers(path.Steps[0])})
+			described = append(described, Metapath{text, slices.Contains(derived, text), path.Steps[0].Movers()})
 		} else if len(asked) > 0 {
 			return nil, err
 		}

@@ -102,13 +102,7 @@ func findStep(g *graph.Graph, from, to, relation int, backward bool) (graph.Adja
 
 // coverage is the share of a type's nodes that can take a step.
 func coverage(step graph.Adjacency) float64 {
-	able := 0
-	for node := step.First; node < step.First+step.Count; node++ {
-		if step.Degree(node) > 0 {
-			able++
-		}
-	}
-	return float64(able) / float64(max(step.Count, 1))
+	return float64(step.Movers()) / float64(max(step.Count, 1))
 }
 
 func typeNames(g *graph.Graph) []string {
