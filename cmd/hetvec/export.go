@@ -64,7 +64,6 @@ If DIR holds an unfinished job, its last checkpoint is exported.`,
 	cmd.Flags().StringArrayVar(&shardDirs, "checkpoint-dir", nil, "a parameter server's `folder`, to export an unfinished cluster job; repeat for several")
 	cobra.CheckErr(cmd.MarkFlagRequired("format"))
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp)))
 	rootCommand.AddCommand(cmd)
 }
 

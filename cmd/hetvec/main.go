@@ -17,14 +17,22 @@ import (
 // Each command's file adds it to one of these.
 var (
 	rootCommand = &cobra.Command{
-		Use:           "hetvec",
-		Short:         "Train embeddings of heterogeneous graphs, on one machine or many",
+		Use:   "hetvec",
+		Short: "Train embeddings of heterogeneous graphs, on one machine or many",
+		Example: `  hetvec generate --out graph --authors 5000
+  hetvec train graph --out result
+  hetvec similar result venue:0
+  source <(hetvec completion bash)`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	evalCommand  = &cobra.Command{Use: "eval", Short: "Score a result", Args: needSubcommand, Run: func(*cobra.Command, []string) {}}
-	benchCommand = &cobra.Command{Use: "bench", Short: "Measure speed", Args: needSubcommand, Run: func(*cobra.Command, []string) {}}
+	evalCommand  = newGroup("eval", "Score a result", "  hetvec eval classify result --labels graph/labels/author.tsv")
+	benchCommand = newGroup("bench", "Measure speed", "  hetvec bench scaling graph --threads 1,2 --out threads")
 )
+
+func newGroup(name, short, example string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Example: example, Args: needSubcommand, Run: func(*cobra.Command, []string) {}}
+}
 
 // needSubcommand fails a group that is called by itself, where cobra would print help and succeed.
 // Cobra asks it only of a command that has a Run.
@@ -55,6 +63,7 @@ func main() {
 		return nil
 	}
 	rootCommand.AddCommand(evalCommand, benchCommand)
+	addCompletions(rootCommand)
 	cmd, err := rootCommand.ExecuteContextC(ctx)
 	if err == nil {
 		return

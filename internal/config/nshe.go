@@ -18,7 +18,8 @@ const (
 	SharedVariant   = "shared"
 )
 
-var variants = []string{FullVariant, PairwiseVariant, SchemaVariant, SharedVariant}
+// Variants lists the values of NSHESettings.Variant.
+var Variants = []string{FullVariant, PairwiseVariant, SchemaVariant, SharedVariant}
 
 // NSHESettings apply to the nshe model alone.
 type NSHESettings struct {
@@ -39,7 +40,7 @@ func (s *NSHESettings) counts() []count {
 }
 
 func (s *NSHESettings) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&s.Variant, "variant", "", "nshe: "+strings.Join(variants, ", ")+" (default full)")
+	flags.StringVar(&s.Variant, "variant", "", "nshe: "+strings.Join(Variants, ", ")+" (default full)")
 	for _, c := range s.counts() {
 		flags.Var(Positive(c.value), c.name, c.help)
 	}
@@ -60,8 +61,8 @@ func (s *NSHESettings) Normalize() error {
 	s.Batch = cmp.Or(s.Batch, 256)
 	s.SchemaWeight = cmp.Or(s.SchemaWeight, 0.1)
 
-	if !slices.Contains(variants, s.Variant) {
-		return fault.BadInput("--variant is %q, but must be one of %s", s.Variant, strings.Join(variants, ", "))
+	if !slices.Contains(Variants, s.Variant) {
+		return fault.BadInput("--variant is %q, but must be one of %s", s.Variant, strings.Join(Variants, ", "))
 	}
 	if !(s.SchemaWeight > 0 && s.SchemaWeight <= 100) {
 		return fault.BadInput("--schema-weight is %v, but must be above 0 and at most 100", s.SchemaWeight)
