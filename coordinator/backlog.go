@@ -8,7 +8,7 @@ import (
 
 // maxLead is how far, as a share of the stage, one lane may run ahead of another before its
 // worker turns to help. Without it a slow worker's nodes would get only the last, lowest rates.
-const maxLead = 0.125
+const maxLead = 0.01
 
 // backlog is the units of a stage that have not been handed out. Each chunk's passes go out in
 // order, so a count for each chunk is the whole state, whatever the number of workers.
