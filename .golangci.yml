@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [deploy, faults]
 linters:
   default: standard
   enable:
