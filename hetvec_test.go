@@ -146,6 +146,25 @@ func TestDefaultsStayStableOnDegenerateGraphs(t *testing.T) {
 	}
 }
 
+func TestDefaultsStayStableWithSelfLoops(t *testing.T) {
+	var tree, loners, sticky strings.Builder
+	for node := range 200 {
+		fmt.Fprintf(&tree, "%d,%d,1\n", node, node/2)
+		fmt.Fprintf(&sticky, "%d,%[1]d,200\n%[1]d,%d,1\n", node, node*7%200)
+		fmt.Fprintf(&loners, "%d,%d,1\n", node, max(node, node*7%150))
+	}
+	for _, edges := range []string{"0,0,1\n", tree.String(), loners.String(), sticky.String()} {
+		result, _ := train(t, hetvec.Job{
+			Graph: []string{table(t, "e.csv", "source,target,weight\n"+edges)}, Input: hetvec.Input{Directed: []string{"e"}}, Settings: hetvec.Settings{Dim: 32},
+		})
+		for node, vector := range result.All {
+			if length := math.Sqrt(float64(kernel.Dot(vector, vector))); !(length < 20) {
+				t.Fatalf("%v has length %v", node, length)
+			}
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	graph := academic(t)
 	for want, job := range map[string]hetvec.Job{

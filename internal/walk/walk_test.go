@@ -73,6 +73,13 @@ func TestWalksStopAtDeadEnds(t *testing.T) {
 	}
 }
 
+func TestAWalkCaughtInASelfLoopEnds(t *testing.T) {
+	g := graphtest.Parse(t, "n:leaf n:root @r>\nn:root n:root @r>")
+	if got := tally(g, guided(t, g, "n-n", 80), 3, "n:leaf", "n:root"); got["n:leaf n:root n:root n:root"] != 3 || got["n:root n:root n:root"] != 3 {
+		t.Errorf("walks %v", got)
+	}
+}
+
 func TestStepFrequencies(t *testing.T) {
 	const tries = 40000
 	weighted := graphtest.Parse(t, "a:0 b:0 9 @w\na:0 b:1 1 @w\na:0 b:2 @plain\na:0 c:0 5")

@@ -86,11 +86,28 @@ func (w *Walker) Sample(nodes []uint32, keep Filter, batch *model.Batch) {
 			if keep != nil {
 				walk = keep.apply(walk, &batch.Random)
 			}
-			if len(walk) > 1 {
+			if walk = cutRepeats(walk); len(walk) > 1 {
 				batch.Nodes, batch.Shape = append(batch.Nodes, walk...), append(batch.Shape, uint32(len(walk)))
 			}
 		}
 	}
+}
+
+// cutRepeats shortens, in place, the runs of one node that self-loops or a Filter leave in a walk.
+// They say nothing new, and their summed steps on one row diverge.
+func cutRepeats(walk []uint32) []uint32 {
+	const longestRun = 3
+	kept, run, previous := 0, 0, uint32(deadEnd)
+	for _, node := range walk {
+		if run++; node != previous {
+			run = 1
+		}
+		walk[kept], previous = node, node
+		if run <= longestRun {
+			kept++
+		}
+	}
+	return walk[:kept]
 }
 
 // advance runs the first count walks from s.at to their ends.
