@@ -155,7 +155,7 @@ func (d *dispatcher) grant(request worker.Request) (worker.Lease, bool) {
 	granted, ok := d.ledger.grant(request.Name, size, time.Now())
 	if granted.Attempt > 1 {
 		d.series.Reassigned.Inc()
-		d.node.Log.Info("lease reassigned", "lease", granted.Ticket.Lease, "to", request.Name, "attempt", granted.Attempt)
+		d.node.Log.Info("lease reassigned", "lease", granted.ID, "to", request.Name, "attempt", granted.Attempt)
 	}
 	return granted, ok
 }

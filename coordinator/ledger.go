@@ -92,7 +92,7 @@ func (l *ledger) grant(name string, size int, now time.Time) (worker.Lease, bool
 		return worker.Lease{}, false
 	}
 	held := l.leases[i]
-	held.holder, held.since, held.Floor = name, now, l.leases[0].Ticket.Lease
+	held.holder, held.since, held.Floor = name, now, l.leases[0].ID
 	held.Attempt++
 	held.Writers = len(l.workers)
 	return held.Lease, true
@@ -103,7 +103,7 @@ func (l *ledger) cut(home, size int) *lease {
 		l.todo.divide(len(l.workers))
 	}
 	l.issued++
-	fresh := worker.Lease{Ticket: paramserver.Ticket{Lease: l.issued}, Stage: l.stage, From: l.todo.progress()}
+	fresh := worker.Lease{Ticket: paramserver.Ticket{ID: l.issued}, Stage: l.stage, From: l.todo.progress()}
 	fresh.Units = l.todo.take(nil, home, size)
 	fresh.To = l.todo.progress()
 	return &lease{Lease: fresh}
@@ -117,7 +117,7 @@ func (l *ledger) overdue(held *lease, now time.Time) bool {
 // land closes a lease and returns its number of units, or 0 if it is no longer that worker's.
 func (l *ledger) land(name string, ticket paramserver.Ticket, now time.Time) int {
 	i := slices.IndexFunc(l.leases, func(held *lease) bool {
-		return held.Ticket.Lease == ticket.Lease && held.Attempt == ticket.Attempt && held.holder == name
+		return held.ID == ticket.ID && held.Attempt == ticket.Attempt && held.holder == name
 	})
 	if i < 0 {
 		return 0

@@ -43,11 +43,11 @@ type countingShard struct {
 
 func (s *countingShard) push(l worker.Lease) bool {
 	s.floor = max(s.floor, l.Floor)
-	earlier := s.attempts[l.Ticket.Lease]
-	if l.Ticket.Lease < s.floor || l.Attempt < earlier {
+	earlier := s.attempts[l.ID]
+	if l.ID < s.floor || l.Attempt < earlier {
 		return false
 	}
-	if s.attempts[l.Ticket.Lease] = l.Attempt; earlier == 0 {
+	if s.attempts[l.ID] = l.Attempt; earlier == 0 {
 		for _, unit := range l.Units {
 			s.counts[unit]++
 		}
@@ -159,7 +159,7 @@ func TestSlowWorkersLeaseMovesWholeAndFencesIt(t *testing.T) {
 	}
 	later := start.Add(2 * time.Second)
 	second, _ := l.grant("idle", 1, later)
-	if second.Ticket.Lease != first.Ticket.Lease || second.Attempt != 2 || !slices.Equal(second.Units, first.Units) || second.To != 1 {
+	if second.ID != first.ID || second.Attempt != 2 || !slices.Equal(second.Units, first.Units) || second.To != 1 {
 		t.Fatalf("%+v became %+v", first, second)
 	}
 	if l.land("slow", first.Ticket, later) != 0 || l.land("idle", second.Ticket, later) != 4 || !l.atRest() {

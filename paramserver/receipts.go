@@ -10,7 +10,7 @@ import (
 
 // Ticket names the lease that a push belongs to.
 type Ticket struct {
-	Lease   uint64
+	ID      uint64
 	Attempt int
 	// Floor promises that every lease below it has landed.
 	Floor uint64
@@ -39,13 +39,13 @@ func (r *receipts) find(ticket Ticket) (*receipt, error) {
 		r.floor = ticket.Floor
 		maps.DeleteFunc(r.open, func(lease uint64, _ *receipt) bool { return lease < r.floor })
 	}
-	if ticket.Lease < r.floor {
-		return nil, fmt.Errorf("%w: lease %d has already landed", wire.ErrStale, ticket.Lease)
+	if ticket.ID < r.floor {
+		return nil, fmt.Errorf("%w: lease %d has already landed", wire.ErrStale, ticket.ID)
 	}
-	if r.open[ticket.Lease] == nil {
-		r.open[ticket.Lease] = new(receipt)
+	if r.open[ticket.ID] == nil {
+		r.open[ticket.ID] = new(receipt)
 	}
-	return r.open[ticket.Lease], nil
+	return r.open[ticket.ID], nil
 }
 
 // advance covers rows [low, high) of a push, calling apply with how many of them to skip.

@@ -103,7 +103,7 @@ func TestEveryLeaseLandsOnceThoughPushesBreakOffAndRepeat(t *testing.T) {
 		group.Go(func() {
 			random, parcels := rng.New(worker), increment(c.Map, 1)
 			for lease := range uint64(leases) {
-				ticket := Ticket{Lease: worker*leases + lease, Attempt: 1}
+				ticket := Ticket{ID: worker*leases + lease, Attempt: 1}
 				broken := c.connect(t, c.Map)
 				index := random.Below(2)
 				shard, parcel := &broken.shards[index], &parcels[index]
@@ -146,7 +146,7 @@ func TestReceiptResumesWithinAPiece(t *testing.T) {
 
 func TestSupersededAndNonFinitePushesAreRefused(t *testing.T) {
 	c := startCluster(t, zeros, 2)
-	_, err := c.Push(Ticket{Lease: 9, Attempt: 2, Floor: 5}, everything, increment(c.Map, 1))
+	_, err := c.Push(Ticket{ID: 9, Attempt: 2, Floor: 5}, everything, increment(c.Map, 1))
 	must(t, err)
 	oldEpoch := c.connect(t, Map{Epoch: 2, Layout: zeros, Servers: c.Servers})
 	for name, push := range map[string]struct {
@@ -155,11 +155,11 @@ func TestSupersededAndNonFinitePushesAreRefused(t *testing.T) {
 		value  float64
 		want   error
 	}{
-		"old attempt":  {c.Client, Ticket{Lease: 9, Attempt: 1}, 1, wire.ErrStale},
-		"landed lease": {c.Client, Ticket{Lease: 4, Attempt: 1}, 1, wire.ErrStale},
-		"other epoch":  {oldEpoch, Ticket{Lease: 10, Attempt: 1}, 1, wire.ErrStale},
-		"NaN":          {c.Client, Ticket{Lease: 11, Attempt: 1}, math.NaN(), wire.ErrNotFinite},
-		"infinity":     {c.Client, Ticket{Lease: 12, Attempt: 1}, math.Inf(-1), wire.ErrNotFinite},
+		"old attempt":  {c.Client, Ticket{ID: 9, Attempt: 1}, 1, wire.ErrStale},
+		"landed lease": {c.Client, Ticket{ID: 4, Attempt: 1}, 1, wire.ErrStale},
+		"other epoch":  {oldEpoch, Ticket{ID: 10, Attempt: 1}, 1, wire.ErrStale},
+		"NaN":          {c.Client, Ticket{ID: 11, Attempt: 1}, math.NaN(), wire.ErrNotFinite},
+		"infinity":     {c.Client, Ticket{ID: 12, Attempt: 1}, math.Inf(-1), wire.ErrNotFinite},
 	} {
 		if _, err := push.client.Push(push.ticket, everything, increment(c.Map, float32(push.value))); !errors.Is(err, push.want) {
 			t.Errorf("%s: got %v", name, err)
@@ -167,7 +167,7 @@ func TestSupersededAndNonFinitePushesAreRefused(t *testing.T) {
 	}
 	c.expectAll(t, 1)
 
-	_, err = c.Push(Ticket{Lease: 100, Attempt: 1, Floor: 100}, everything, increment(c.Map, 1))
+	_, err = c.Push(Ticket{ID: 100, Attempt: 1, Floor: 100}, everything, increment(c.Map, 1))
 	must(t, err)
 	if kept := len(c.servers[0].current.Load().receipts.open); kept != 1 {
 		t.Errorf("%d receipts are kept for one open lease", kept)
@@ -242,7 +242,7 @@ func FuzzRowCalls(f *testing.F) {
 	f.Add(byte(3), 3, 8, byte(1), []byte{})
 	f.Fuzz(func(t *testing.T, call byte, rows, other int, flags byte, payload []byte) {
 		format := Format{model.PartSet{flags&1 != 0, flags&2 != 0}, flags&4 != 0, flags&8 != 0}
-		exchange := exchangeRequest{1, format, rows, other, Ticket{Lease: uint64(len(payload))}}
+		exchange := exchangeRequest{1, format, rows, other, Ticket{ID: uint64(len(payload))}}
 		requests := []any{exchange, exchange, putRequest{1, rows, format.Dense}, getRequest{1, model.Part(flags), other, rows}}
 		client := c.connect(t, c.Map)
 		defer client.Close()

@@ -28,9 +28,9 @@ type sample struct {
 	Inner *sample
 }
 
-func transport(t *testing.T, secret string, timeout time.Duration) *Transport {
+func transport(t *testing.T, secret string) *Transport {
 	t.Helper()
-	made, err := NewTransport(secret, timeout)
+	made, err := NewTransport(secret, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func serveEcho(t *testing.T) (address string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(transport(t, testSecret, time.Minute).Serve(listener, slog.New(slog.DiscardHandler), func() Handlers {
+	t.Cleanup(transport(t, testSecret).Serve(listener, slog.New(slog.DiscardHandler), func() Handlers {
 		return Handlers{
 			Pull: func(_ context.Context, conn *Conn) error {
 				var header sample
@@ -62,7 +62,7 @@ func serveEcho(t *testing.T) (address string) {
 
 func dial(t *testing.T, address string, timeout time.Duration) *Conn {
 	t.Helper()
-	conn, err := transport(t, testSecret, time.Minute).Dial(t.Context(), address)
+	conn, err := transport(t, testSecret).Dial(t.Context(), address)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +99,7 @@ func TestSilenceEndsACall(t *testing.T) {
 func TestWrongSecretIsRefusedByBothEnds(t *testing.T) {
 	address := serveEcho(t)
 	for _, secret := range []string{"", "another secret entirely"} {
-		stranger := transport(t, secret, time.Minute)
+		stranger := transport(t, secret)
 		if _, err := stranger.Dial(t.Context(), address); !errors.Is(err, fault.ErrBadInput) {
 			t.Errorf("secret %q: got %v", secret, err)
 		}
@@ -111,7 +111,7 @@ func TestWrongSecretIsRefusedByBothEnds(t *testing.T) {
 }
 
 func TestOnlyLoopbackWorksWithoutASecret(t *testing.T) {
-	open := transport(t, "", time.Minute)
+	open := transport(t, "")
 	for host, allowed := range map[string]bool{"127.0.0.1": true, "::1": true, "0.0.0.0": false, "192.0.2.1": false} {
 		if _, err := open.Resolve(t.Context(), host); errors.Is(err, fault.ErrBadInput) == allowed {
 			t.Errorf("%s: got %v", host, err)
