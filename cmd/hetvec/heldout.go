@@ -46,6 +46,7 @@ func (f *trainingFlags) open(cmd *cobra.Command, dir string, use func(r *result.
 type heldOutFlags struct {
 	training       trainingFlags
 	test, relation string
+	otherGraph     bool
 }
 
 func (f *heldOutFlags) add(cmd *cobra.Command) {
@@ -53,10 +54,16 @@ func (f *heldOutFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.test, "test", "", "`table` of held-out edges")
 	cobra.CheckErr(cmd.MarkFlagRequired("test"))
 	cmd.Flags().StringVar(&f.relation, "relation", "", "relation to score, if the test table has several")
+	cmd.Flags().BoolVar(&f.otherGraph, "other-graph", false, "accept a --train that the result was not trained on, such as one with validation edges added")
 }
 
 func (f *heldOutFlags) open(cmd *cobra.Command, dir string, use func(r *result.Result, train *graph.Graph, test *ranking.Test) error) error {
 	return f.training.open(cmd, dir, func(r *result.Result, train *graph.Graph) error {
+		if !f.otherGraph {
+			if err := ranking.CheckTraining(r, train); err != nil {
+				return err
+			}
+		}
 		test, err := ranking.ReadTest(cmd.Context(), f.test, f.relation, f.training.reading, train)
 		if err != nil {
 			return err

@@ -258,3 +258,12 @@ func TestRecommenderLeavesOutKnownAndUntrainedItems(t *testing.T) {
 		t.Errorf("asking for an item gave %v", err)
 	}
 }
+
+func TestRecommenderFollowsTheTrainedRelation(t *testing.T) {
+	r := shop(t)
+	r.Run.Settings.BiNE.Relation = "user_item"
+	recommender, err := NewRecommender(r, graphtest.Parse(t, "item:1 user:1 @bought_by\n"+shopEdges), "", 3)
+	if err != nil || recommender.users.Name != "user" {
+		t.Errorf("got %+v, %v, want lists for users", recommender, err)
+	}
+}

@@ -22,6 +22,17 @@ type Coverage struct {
 	UnseenItems int `json:"unseen_items"`
 }
 
+// CheckTraining refuses a graph whose edges are not those that r was trained on. The scores
+// would look sound, but r may have seen the test edges.
+func CheckTraining(r *result.Result, train *graph.Graph) error {
+	if train.EdgeDigest() == r.Run.EdgeDigest {
+		return nil
+	}
+	return fault.BadInput("--train is not the graph of %d edges that the result was trained on, so the result may have seen the test edges. "+
+		"Train after splitting, and give every table of that graph, with the same order of columns and the same --directed. "+
+		"If the difference is meant, give --other-graph", r.Run.Edges)
+}
+
 // heldOut is a result with the edges that it was trained on and those it is tested on.
 type heldOut struct {
 	pairing

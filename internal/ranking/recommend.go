@@ -46,10 +46,11 @@ type Recommender struct {
 // to its second's. The name may be empty if all relations join the same two types, or if
 // the result was trained on one of them.
 func NewRecommender(r *result.Result, train *graph.Graph, relation string, top int) (*Recommender, error) {
-	index := 0
+	trainedOn := r.Run.Settings.BiNE.Relation
+	index := max(slices.IndexFunc(train.Relations, func(r graph.Relation) bool { return r.Name == trainedOn }), 0)
 	if relation != "" || slices.ContainsFunc(train.Relations, func(r graph.Relation) bool { return !r.Parallels(train.Relations[0]) }) {
 		var err error
-		if index, err = train.FindRelation(cmp.Or(relation, r.Run.Settings.BiNE.Relation)); err != nil {
+		if index, err = train.FindRelation(cmp.Or(relation, trainedOn)); err != nil {
 			return nil, err
 		}
 	}

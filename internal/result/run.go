@@ -13,6 +13,8 @@ type Run struct {
 	Settings      config.Settings `json:"settings"`
 	// Graph is the fingerprint of the graph that was trained on.
 	Graph string `json:"graph"`
+	// EdgeDigest identifies that graph's edges alone.
+	EdgeDigest string `json:"edge_digest"`
 
 	Nodes     int         `json:"nodes"`
 	Untrained int         `json:"untrained"`

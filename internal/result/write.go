@@ -39,6 +39,7 @@ func stage(staging string, g *graph.Graph, run *Run, rows RowSource) error {
 		return err
 	}
 	run.FormatVersion, run.Nodes, run.Untrained, run.Edges = FormatVersion, g.Nodes(), 0, 0
+	run.EdgeDigest = g.EdgeDigest()
 	run.Types = make([]TypeCount, len(g.Types))
 	for i := range g.Types {
 		run.Types[i] = TypeCount{Name: g.Types[i].Name, Nodes: int(g.Types[i].Count)}

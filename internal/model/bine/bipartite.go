@@ -51,6 +51,8 @@ func checkBipartite(g *graph.Graph, first, r graph.Relation) error {
 	}
 	var problem string
 	switch {
+	case len(g.Types) == 1:
+		return fault.BadInput("bine needs a bipartite graph, but relation %s; if its columns are users and items, say so in the header or with --types user,item", joins(r))
 	case r.From == r.To:
 		problem = joins(r)
 	case !r.Parallels(first):

@@ -29,6 +29,7 @@ func TestRefusalsNameTheRelation(t *testing.T) {
 		{"u:a i:x @plays\nu:a u:b @friend", "", "relation friend joins u to u"},
 		{"u:a i:x @plays\nu:a u:b @friend", "friend", "relation friend joins u to u"},
 		{"u:a i:x @plays\ni:x t:rock @tagged", "", "relation tagged joins i to t while plays joins u to i"},
+		{"node:a node:x @plays", "", "relation plays joins node to node; if its columns are users and items"},
 		{"u:a i:x @plays", "buys", `no relation "buys"; it has plays`},
 		{"u:a i:x 0 @plays", "plays", "relation plays has no edges"},
 	} {

@@ -2,6 +2,7 @@ package bine_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/hetvec/hetvec/coordinator"
 	"github.com/hetvec/hetvec/internal/config"
+	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/graph/graphtest"
 	"github.com/hetvec/hetvec/internal/input"
 	"github.com/hetvec/hetvec/internal/ranking"
 	"github.com/hetvec/hetvec/internal/result"
@@ -36,6 +39,7 @@ func score(t *testing.T, dir string, job coordinator.Job, protocol string) *rank
 	r, err := result.Open(job.Out)
 	must(err)
 	defer r.Close()
+	must(ranking.CheckTraining(r, train))
 	report, err := ranking.EvaluateLists(t.Context(), r, train, test, cmp.Or(protocol, ranking.Full), 10)
 	must(err)
 	return report
@@ -88,6 +92,25 @@ func TestCompletesTheSmallestCommunities(t *testing.T) {
 	}
 	if report := score(t, writeTables(t, tables[0].String(), tables[1].String()), coordinator.Job{}, ""); report.Model.MRR != 1 {
 		t.Errorf("got %+v, want each group's missing edge first", report.Model)
+	}
+}
+
+func TestAResultThatSawTheTestEdgesIsRefused(t *testing.T) {
+	const kept = "user:1 item:1\nuser:2 item:2\n"
+	job := coordinator.Job{Graph: graphtest.Parse(t, kept+"user:1 item:2"), Out: t.TempDir(), Settings: config.Settings{Model: config.BiNE}}
+	if _, err := coordinator.Train(t.Context(), job); err != nil {
+		t.Fatal(err)
+	}
+	r, err := result.Open(job.Out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	// It was trained before the split, or on another split of the same size.
+	for _, edges := range []string{kept, kept + "user:2 item:1"} {
+		if err := ranking.CheckTraining(r, graphtest.Parse(t, edges)); !errors.Is(err, fault.ErrBadInput) {
+			t.Errorf("%q: got %v", edges, err)
+		}
 	}
 }
 
