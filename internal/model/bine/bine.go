@@ -3,7 +3,6 @@
 package bine
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"sync"
@@ -15,29 +14,31 @@ import (
 
 // New returns the model of g and fills its defaults into s.
 func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
-	factors, err := resolve(s)
-	if err != nil {
-		return nil, err
-	}
 	views, err := chooseSides(g, s.BiNE.Relation)
 	if err != nil {
 		return nil, err
 	}
 	nodes, edges := measure(views)
-	epochs, rate := defaultSchedule(s.BiNE.Objective, 2*float64(edges)/float64(nodes))
-	s.Epochs, s.Rate = cmp.Or(s.Epochs, epochs), cmp.Or(s.Rate, rate)
-	settings := *s
+	factors, err := resolve(s, 2*float64(edges)/float64(nodes))
+	if err != nil {
+		return nil, err
+	}
+	settings, maxRate, averaged := *s, float32(math.Inf(1)), false
+	if stable := stableRate(s, factors); s.BiNE.Objective == config.RankingObjective {
+		// Averaging only pays if the rate has room to rise.
+		maxRate, averaged = float32(max(s.Rate, stable)), 2*s.Rate <= stable
+	}
 	prepared := sync.OnceValue(func() *corpus { return newCorpus(newBipartite(g.Nodes(), views), &settings, factors) })
 	parts := model.PartSet{model.Embedding: true, model.Context: factors.walks != [sides]float32{}}
 	stage := &model.Stage{
 		Name: config.BiNE, Passes: s.Epochs, UnitWork: unitWork(edges, s.Epochs),
-		Reads: parts, Writes: parts,
+		Reads: parts, Writes: parts, Averaged: averaged,
 		Rate:   model.LinearDecay(s.Rate),
 		Work:   func(node uint32) float32 { return prepared().work(node) },
 		Sample: func(nodes []uint32, _ int, batch *model.Batch) { prepared().sample(nodes, batch) },
 		Bind: func(block *model.Block, _ []*model.Batch, threads int) (trainers []model.Trainer) {
 			for range threads {
-				trainers = append(trainers, newTrainer(prepared(), block).train)
+				trainers = append(trainers, newTrainer(prepared(), block, maxRate).train)
 			}
 			return trainers
 		},

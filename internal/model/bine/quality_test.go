@@ -95,6 +95,24 @@ func TestCompletesTheSmallestCommunities(t *testing.T) {
 	}
 }
 
+func TestHeavyEdgesOfOneNodeDoNotDiverge(t *testing.T) {
+	for _, format := range []string{"user:%d item:%d %d\n", "user:%[2]d item:%[1]d %[3]d\n"} {
+		var edges strings.Builder
+		for node := range 600 {
+			fmt.Fprintf(&edges, format, node, 0, 1_000_000)
+			fmt.Fprintf(&edges, format, node, 1+node%2, 1)
+		}
+		for _, cluster := range []*coordinator.Cluster{nil, fourWorkers()} {
+			job := coordinator.Job{Graph: graphtest.Parse(t, edges.String()), Out: t.TempDir(), Threads: 1, Cluster: cluster}
+			job.Settings = config.Settings{Model: config.BiNE, Dim: 32, Epochs: 30}
+			run, err := coordinator.Train(t.Context(), job)
+			if err != nil || run.Loss[len(run.Loss)-1].Loss > 3 {
+				t.Errorf("%q, on a cluster %v: got %+v, %v", format, cluster != nil, run, err)
+			}
+		}
+	}
+}
+
 func TestAResultThatSawTheTestEdgesIsRefused(t *testing.T) {
 	const kept = "user:1 item:1\nuser:2 item:2\n"
 	job := coordinator.Job{Graph: graphtest.Parse(t, kept+"user:1 item:2"), Out: t.TempDir(), Settings: config.Settings{Model: config.BiNE}}

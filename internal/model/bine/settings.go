@@ -34,14 +34,23 @@ func defaultSchedule(objective string, meanDegree float64) (epochs int, rate flo
 	return min(max(int(wanted), fewestEpochs), mostEpochs), min(0.15, math.Ceil(150*wanted/fewestEpochs)/1000)
 }
 
-// resolve fills into s the defaults that do not depend on the graph, and checks its limits.
-func resolve(s *config.Settings) (f factors, err error) {
+// stableRate is what edges of weight 1 bear under the ranking objective, even if a whole tile
+// of them falls on one node. Heavier factors and more negatives make for longer steps.
+func stableRate(s *config.Settings, f factors) float64 {
+	heaviest := max(1, f.edges, 10*f.walks[users], 10*f.walks[items])
+	return 0.3 / float64(heaviest) / max(1, float64(s.Negatives)/4)
+}
+
+// resolve fills the defaults into s, and checks its limits.
+func resolve(s *config.Settings, meanDegree float64) (f factors, err error) {
 	b := &s.BiNE
 	b.Objective = strings.ToLower(cmp.Or(b.Objective, config.RankingObjective))
 	d, known := defaultFactors[b.Objective]
 	if !known {
 		return f, fault.BadInput("--objective is %q, but must be %s or %s", b.Objective, config.RankingObjective, config.PaperObjective)
 	}
+	// A dense graph has more noise to learn by heart, and enough edges to bear a heavier penalty.
+	d.shrink *= min(max(math.Round(meanDegree)/10, 1), 2)
 	s.Walks, s.Length, s.Window = cmp.Or(s.Walks, 32), cmp.Or(s.Length, 80), cmp.Or(s.Window, 5)
 	s.Negatives, b.MinWalks, b.Stop = cmp.Or(s.Negatives, 4), cmp.Or(b.MinWalks, 1), cmp.Or(b.Stop, 0.15)
 	b.NegativeSampling = strings.ToLower(cmp.Or(b.NegativeSampling, config.LSHNegatives))
@@ -63,6 +72,11 @@ func resolve(s *config.Settings) (f factors, err error) {
 		}
 		*factor.text, *factor.value = config.NewFactor(value), float32(value)
 	}
+	epochs, rate := defaultSchedule(b.Objective, meanDegree)
+	if b.Objective == config.RankingObjective {
+		rate /= float64(max(f.edges, 1))
+	}
+	s.Epochs, s.Rate = cmp.Or(s.Epochs, epochs), cmp.Or(s.Rate, rate)
 	return f, check(s, f)
 }
 

@@ -67,12 +67,12 @@ func TestSettingsAreChecked(t *testing.T) {
 
 func TestDefaultsAreFilledOnceAndKeepAZero(t *testing.T) {
 	s := settings(t, "--objective Paper --alpha 0.0")
-	f, err := resolve(s)
+	f, err := resolve(s, 5)
 	if want := (factors{walks: [sides]float32{0, 0.01}, edges: 0.1}); err != nil || f != want {
 		t.Errorf("got %+v, %v, want %+v", f, err, want)
 	}
 	filled := *s
-	if again, _ := resolve(s); again != f || !reflect.DeepEqual(*s, filled) {
+	if again, _ := resolve(s, 5); again != f || !reflect.DeepEqual(*s, filled) {
 		t.Errorf("a second call changed %+v to %+v", filled, *s)
 	}
 }
@@ -81,6 +81,32 @@ func TestScheduleFollowsTheMeanDegree(t *testing.T) {
 	for degree, want := range map[float64][2]float64{1: {200, 0.15}, 8: {50, 0.15}, 80: {25, 0.03}, 1e6: {25, 0.001}} {
 		if epochs, rate := defaultSchedule(config.RankingObjective, degree); float64(epochs) != want[0] || rate != want[1] {
 			t.Errorf("degree %v: got %d epochs at %v, want %v", degree, epochs, rate, want)
+		}
+	}
+}
+
+func TestDefaultsFollowTheDensityAndGamma(t *testing.T) {
+	for _, c := range []struct {
+		flags        string
+		degree, rate float64
+		shrink       float32
+	}{
+		{"", 4, 0.15, 0.5}, {"", 15, 0.15, 0.75}, {"", 100, 0.024, 1}, {"--shrink 0.2", 100, 0.024, 0.2},
+		{"--gamma 5", 4, 0.03, 0.5}, {"--objective paper --gamma 5", 100, 0.025, 0},
+	} {
+		s := settings(t, c.flags)
+		if f, err := resolve(s, c.degree); err != nil || f.shrink != c.shrink || math.Abs(s.Rate-c.rate) > 1e-9 {
+			t.Errorf("%+v: got a penalty of %v, a rate of %v and %v", c, f.shrink, s.Rate, err)
+		}
+	}
+}
+
+func TestWorkersAverageOnlyIfTheRateCanDouble(t *testing.T) {
+	for flags, want := range map[string]bool{
+		"": true, "--gamma 5": true, "--lr 0.2": false, "--negatives 20": false, "--alpha 1": false, "--objective paper": false,
+	} {
+		if m, _ := newTable(t, graphtest.Parse(t, chain), flags); m.Stages[0].Averaged != want {
+			t.Errorf("%q: want averaging to be %v", flags, want)
 		}
 	}
 }
@@ -264,12 +290,12 @@ func TestTilesHoldTheObjective(t *testing.T) {
 				block.Vectors[i%2].Row(node)[i/2] = 2*random.Float32() - 1
 			}
 		}
-		f, _ := resolve(s)
+		f, _ := resolve(s, 5)
 		views, _ := chooseSides(g, "")
 		c := newCorpus(newBipartite(g.Nodes(), views), s, f)
 		var batch model.Batch
 		c.sample(nodes, &batch)
-		if got, want := newTrainer(c, block).train(&batch, 0).Loss, lossOf(c, block, &batch); math.Abs(got/want-1) > 1e-4 {
+		if got, want := newTrainer(c, block, 1).train(&batch, 0).Loss, lossOf(c, block, &batch); math.Abs(got/want-1) > 1e-4 {
 			t.Errorf("%s: the loss is %v, want %v", flags, got, want)
 		}
 	}

@@ -13,6 +13,8 @@ type trainer struct {
 	*corpus
 	block                *model.Block
 	walkQueue, edgeQueue *sgns.Queue
+	// maxRate caps what a cluster adds to the rate, and what a heavy edge adds to its step.
+	maxRate float32
 
 	rate  float32
 	stats model.Stats
@@ -20,16 +22,16 @@ type trainer struct {
 	hashed []buckets
 }
 
-func newTrainer(c *corpus, block *model.Block) *trainer {
+func newTrainer(c *corpus, block *model.Block, maxRate float32) *trainer {
 	return &trainer{
-		corpus: c, block: block,
+		corpus: c, block: block, maxRate: maxRate,
 		walkQueue: sgns.NewQueue(block, model.Embedding, model.Context),
 		edgeQueue: sgns.NewQueue(block, model.Embedding, model.Embedding),
 	}
 }
 
 func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
-	t.rate, t.stats = rate, model.Stats{}
+	t.rate, t.stats = min(rate, t.maxRate), model.Stats{}
 	rows, shape := batch.Nodes, batch.Shape
 	for side := range sides {
 		ends := shape[1:][:shape[0]]
@@ -39,8 +41,12 @@ func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 	return t.stats
 }
 
+// massScale allows for the penalty: it keeps vectors short, so a row nears its optimum more
+// slowly than in a walk model.
+const massScale = 0.5
+
 func (t *trainer) flush(queue *sgns.Queue) {
-	queue.AddMass(t.rate)
+	queue.AddMass(massScale * t.rate)
 	t.stats.Loss += queue.Train(t.rate)
 }
 
@@ -168,7 +174,7 @@ func (t *trainer) addEdgeTile(pairs []uint32, values []float32, negatives []uint
 	copy(targets, negatives)
 	var against sgns.Pair
 	for i, value := range values {
-		weight := t.edges * value
+		weight := t.edges * min(value, t.maxRate/t.rate)
 		targets[len(negatives)+i], weights[len(negatives)+i][i] = pairs[2*i+1], weight
 		against[i] = -weight * float32(t.edgeNegatives) / float32(max(len(negatives), 1))
 		t.stats.Terms += float64(weight)
