@@ -180,7 +180,7 @@ func TestWorkersKeepToTheirChunksButPassesAdvanceEvenly(t *testing.T) {
 	}
 	uneven := newBacklog(chunks, passes, nil)
 	for uneven.divide(2); uneven.left > 0; {
-		if uneven.take(nil, 0, 20); slices.Max(uneven.taken)-slices.Min(uneven.taken) > maxLead*passes+1 {
+		if uneven.take(nil, 0, 20); float64(slices.Max(uneven.taken)-slices.Min(uneven.taken)) > maxLead*passes+1 {
 			t.Fatalf("with one worker idle, the passes are %v", uneven.taken)
 		}
 	}
