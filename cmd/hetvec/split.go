@@ -33,6 +33,9 @@ DIR must be new or empty.`,
   hetvec split academic --relation author_paper --share 0.1 --seed 2 --out held`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := split.CheckOutside(out, paths); err != nil {
+				return err
+			}
 			reading.Logger = slog.Default()
 			g, err := input.Load(cmd.Context(), paths, reading)
 			if err != nil {
