@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -44,7 +42,9 @@ With --all, every user is answered, as a tab-separated table or, with --json, a 
 					return err
 				}
 				if all {
-					return printAllLists(cmd, r, recommender)
+					return streamHits(cmd, r, ranking.TableHeader, ranking.NewList, func(emit emitHits) error {
+						return recommender.Run(cmd.Context(), recommender.AllUsers(), emit)
+					})
 				}
 				return printLists(cmd, r, recommender, args[1:])
 			})
@@ -84,23 +84,4 @@ func printLists(cmd *cobra.Command, r *result.Result, recommender *ranking.Recom
 			}
 		}
 	})
-}
-
-// printAllLists streams, since the lists may not fit in memory.
-func printAllLists(cmd *cobra.Command, r *result.Result, recommender *ranking.Recommender) error {
-	w := bufio.NewWriterSize(cmd.OutOrStdout(), 1<<16)
-	emit := func(row int, hits []similar.Hit) error {
-		_, err := w.Write(similar.AppendTableRows(w.AvailableBuffer(), r, row, hits))
-		return err
-	}
-	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-		encoder := json.NewEncoder(w)
-		emit = func(row int, hits []similar.Hit) error { return encoder.Encode(ranking.NewList(r, row, hits)) }
-	} else {
-		fmt.Fprint(w, ranking.TableHeader)
-	}
-	if err := recommender.Run(cmd.Context(), recommender.AllUsers(), emit); err != nil {
-		return err
-	}
-	return w.Flush()
 }

@@ -99,12 +99,23 @@ func printNeighbours(cmd *cobra.Command, r *result.Result, queries []string, opt
 	})
 }
 
-// printAllNeighbours streams, since the answers may not fit in memory.
 func printAllNeighbours(cmd *cobra.Command, r *result.Result, from []string, options similar.Options) error {
 	rows, _, err := r.TrainedRows(from...)
 	if err != nil {
 		return err
 	}
+	return streamHits(cmd, r, similar.TableHeader, similar.NewAnswer, func(emit emitHits) error {
+		return similar.Neighbours(cmd.Context(), r, rows, options, emit)
+	})
+}
+
+type emitHits = func(row int, hits []similar.Hit) error
+
+// streamHits prints a search's answers as they are found, since they may not fit in memory:
+// as a table under header or, with --json, as a line each.
+func streamHits[Answer any](cmd *cobra.Command, r *result.Result, header string,
+	answer func(*result.Result, int, []similar.Hit) Answer, search func(emitHits) error,
+) error {
 	w := bufio.NewWriterSize(cmd.OutOrStdout(), 1<<16)
 	emit := func(row int, hits []similar.Hit) error {
 		_, err := w.Write(similar.AppendTableRows(w.AvailableBuffer(), r, row, hits))
@@ -112,11 +123,11 @@ func printAllNeighbours(cmd *cobra.Command, r *result.Result, from []string, opt
 	}
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
 		encoder := json.NewEncoder(w)
-		emit = func(row int, hits []similar.Hit) error { return encoder.Encode(similar.NewAnswer(r, row, hits)) }
+		emit = func(row int, hits []similar.Hit) error { return encoder.Encode(answer(r, row, hits)) }
 	} else {
-		fmt.Fprint(w, similar.TableHeader)
+		fmt.Fprint(w, header)
 	}
-	if err := similar.Neighbours(cmd.Context(), r, rows, options, emit); err != nil {
+	if err := search(emit); err != nil {
 		return err
 	}
 	return w.Flush()

@@ -25,7 +25,9 @@ func init() {
 		Long: `Train a vector for every node of GRAPH, which is edge tables or a folder of them, and write them to DIR.
 
 An unfinished run goes on from its last checkpoint when the same command is run again.
-With --workers or --servers, the roles of a cluster run as local processes.`,
+With --workers or --servers, the roles of a cluster run as local processes.
+
+The defaults shown for shared flags are those of the walk models; see docs/bine.md and docs/nshe.md for the others.`,
 		Example: `  hetvec train graph/ --out result
   hetvec train author_paper.tsv paper_venue.tsv --out result --metapath author-paper-venue-paper-author
   hetvec train graph/ --out result --workers 4 --servers 2`,
