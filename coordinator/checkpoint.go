@@ -111,7 +111,7 @@ func (t *training) prune(e engine) error {
 // load fills the engine from the newest intact checkpoint, or with first values if there is none.
 func (t *training) load(e engine) (*record, error) {
 	if len(t.folder.records) == 0 {
-		return &record{Run: result.Run{Settings: t.job.Settings, Graph: t.folder.graph}}, t.initialise(e)
+		return &record{Run: result.Run{Settings: t.job.Settings, ChosenMetapaths: t.chosenMetapaths, Graph: t.folder.graph}}, t.initialise(e)
 	}
 	var damage error
 	for i, from := range t.folder.records {

@@ -99,7 +99,8 @@ func prepare(job *Job) (*training, *result.Run, error) {
 	if err := job.normalize(); err != nil {
 		return nil, nil, err
 	}
-	if err := warmstart.Inherit(&job.Settings); err != nil {
+	chosenMetapaths, err := warmstart.Inherit(job.Graph, &job.Settings)
+	if err != nil {
 		return nil, nil, err
 	}
 	m, err := catalog.New(job.Graph, &job.Settings)
@@ -122,7 +123,7 @@ func prepare(job *Job) (*training, *result.Run, error) {
 	for _, note := range m.Notes {
 		job.Logger.Info(note)
 	}
-	t := &training{job: job, model: m, folder: folder, jobSeries: metrics.NewJob(job.Metrics)}
+	t := &training{job: job, model: m, folder: folder, chosenMetapaths: chosenMetapaths, jobSeries: metrics.NewJob(job.Metrics)}
 	t.jobSeries.CheckpointEvery.Set(job.CheckpointEvery.Seconds())
 	if from := folder.newest(); from != nil {
 		t.parts = from.Parts

@@ -40,6 +40,8 @@ type training struct {
 	jobSeries *metrics.Job
 	tally     *tally
 
+	chosenMetapaths bool
+
 	// The rest is read from other goroutines.
 	mutex    sync.Mutex
 	state    string

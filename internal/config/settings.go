@@ -48,6 +48,26 @@ type Settings struct {
 
 	NSHE NSHESettings `json:"nshe,omitzero"`
 	BiNE BiNESettings `json:"bine,omitzero"`
+
+	// share of the default training is left to do. Zero is all of it.
+	share float64
+}
+
+// Shorten scales down the default amount of training, for vectors that have had most of it.
+func (s *Settings) Shorten(share float64) { s.share = share }
+
+// DefaultPasses shortens a model's default number of walks or epochs.
+func (s *Settings) DefaultPasses(full int) int {
+	return max(int(float64(full)*cmp.Or(s.share, 1)), 1)
+}
+
+// DefaultRate lowers a model's default rate in a shortened run, which would otherwise shake
+// settled vectors by more than it has time to mend.
+func (s *Settings) DefaultRate(full float64) float64 {
+	if s.share == 0 {
+		return full
+	}
+	return full * math.Round(100*math.Sqrt(s.share)) / 100
 }
 
 type count struct {

@@ -11,6 +11,8 @@ import (
 type Run struct {
 	FormatVersion int             `json:"format_version"`
 	Settings      config.Settings `json:"settings"`
+	// ChosenMetapaths is set if the user gave the metapaths, and unset if they were derived.
+	ChosenMetapaths bool `json:"chosen_metapaths,omitempty"`
 	// Graph is the fingerprint of the graph that was trained on.
 	Graph string `json:"graph"`
 	// EdgeDigest identifies that graph's edges alone.

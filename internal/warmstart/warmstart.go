@@ -2,11 +2,6 @@
 package warmstart
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
-
-	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/kernel"
@@ -14,36 +9,7 @@ import (
 	"github.com/hetvec/hetvec/internal/result"
 )
 
-// Inherit fills the unset settings that shape the objective from the result that s.Init names,
-// so that the old vectors go on meaning what they did.
-func Inherit(s *config.Settings) error {
-	if s.Init == "" {
-		return nil
-	}
-	run, err := result.ReadRun(s.Init)
-	if err != nil {
-		return fault.BadInput("--init: %w", err)
-	}
-	was := run.Settings
-	s.Model, s.Dim = strings.ToLower(cmp.Or(s.Model, was.Model)), cmp.Or(s.Dim, was.Dim)
-	switch {
-	case !run.HasContext() || s.Model == config.NSHE:
-		return fault.BadInput("--init does not apply to nshe, whose result holds neither its inputs nor its network")
-	case s.Dim != was.Dim:
-		return fault.BadInput("--dim is %d, but the vectors in %s have %d values", s.Dim, s.Init, was.Dim)
-	case s.Model != was.Model:
-		return nil
-	}
-	s.Length, s.Window, s.Negatives = cmp.Or(s.Length, was.Length), cmp.Or(s.Window, was.Window), cmp.Or(s.Negatives, was.Negatives)
-	s.Subsample, s.BiNE = cmp.Or(s.Subsample, was.Subsample), cmp.Or(s.BiNE, was.BiNE)
-	if s.Metapaths == nil {
-		s.Metapaths = was.Metapaths
-	}
-	if s.Keep == nil {
-		s.Keep = was.Keep
-	}
-	return nil
-}
+var errNSHE = fault.BadInput("--init does not apply to nshe, whose result holds neither its inputs nor its network")
 
 // Start matches a graph's nodes with those of an earlier result, by type and id.
 type Start struct {
@@ -55,6 +21,8 @@ type Start struct {
 	vectors [model.Parts]kernel.Matrix
 	// rows gives each node's earlier row, or -1.
 	rows []int32
+	// mostNew is the largest share of any type that the earlier result does not list.
+	mostNew float64
 	// means holds each type's mean vector. It has none if no node of the type was trained.
 	means [model.Parts][][]float32
 }
@@ -63,11 +31,18 @@ type Start struct {
 func Open(g *graph.Graph, dir string) (*Start, error) {
 	earlier, err := result.Open(dir)
 	if err != nil {
-		return nil, fmt.Errorf("--init: %w", err)
+		return nil, fault.BadInput("--init: %w", err)
 	}
 	s := &Start{graph: g, earlier: earlier, rows: make([]int32, 0, g.Nodes())}
 	s.vectors[model.Embedding] = earlier.Vectors
-	s.vectors[model.Context], _ = earlier.Context()
+	var found bool
+	if s.vectors[model.Context], found = earlier.Context(); !found {
+		s.Close()
+		if !earlier.Run.HasContext() {
+			return nil, errNSHE
+		}
+		return nil, fault.BadInput("--init: %s has no %s", dir, result.ContextFile)
+	}
 	for t := range g.Types {
 		s.match(&g.Types[t])
 	}
@@ -86,8 +61,12 @@ func (s *Start) match(t *graph.Type) {
 	same, _ := s.earlier.Type(t.Name) // a new type matches nothing
 	index := s.earlier.Index(same)
 	var matched []uint32
+	unlisted := 0
 	for i := range int(t.Count) {
 		row, ok := index.Find(t.IDs.At(i))
+		if !ok {
+			unlisted++
+		}
 		if ok && s.earlier.Trained(row) {
 			matched = append(matched, uint32(row))
 		} else {
@@ -96,6 +75,7 @@ func (s *Start) match(t *graph.Type) {
 		s.rows = append(s.rows, int32(row))
 	}
 	s.Matched += len(matched)
+	s.mostNew = max(s.mostNew, float64(unlisted)/float64(max(t.Count, 1)))
 	for part, vectors := range s.vectors {
 		var mean []float32
 		if sample := min(len(matched), meanOf); sample > 0 {

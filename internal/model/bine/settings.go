@@ -76,7 +76,7 @@ func resolve(s *config.Settings, meanDegree float64) (f factors, err error) {
 	if b.Objective == config.RankingObjective {
 		rate /= float64(max(f.edges, 1))
 	}
-	s.Epochs, s.Rate = cmp.Or(s.Epochs, epochs), cmp.Or(s.Rate, rate)
+	s.Epochs, s.Rate = cmp.Or(s.Epochs, s.DefaultPasses(epochs)), cmp.Or(s.Rate, s.DefaultRate(rate))
 	return f, check(s, f)
 }
 

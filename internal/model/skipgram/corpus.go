@@ -54,22 +54,17 @@ func newCorpus(g *graph.Graph, s *config.Settings) (*corpus, error) {
 	if c.passTokens() == 0 {
 		return nil, fault.BadInput("the graph has no edge to walk")
 	}
-	s.Walks = cmp.Or(s.Walks, defaultWalks(c.passTokens(), s.Init != ""))
+	s.Walks = cmp.Or(s.Walks, s.DefaultPasses(defaultWalks(c.passTokens())))
 	c.passes = s.Walks * s.Epochs
 	subsample := s.Subsample
 	c.filter = sync.OnceValue(func() walk.Filter { return c.newFilter(kept, subsample) })
 	return c, nil
 }
 
-// defaultWalks gives a small graph more walks, as they cost little there. A warm start has
-// only the changes to learn.
-func defaultWalks(passTokens float64, warm bool) int {
-	const smallJobTokens, least, most, warmShare = 8e6, 10, 200, 10
-	walks := min(max(int(math.Ceil(smallJobTokens/passTokens)), least), most)
-	if warm {
-		return walks / warmShare
-	}
-	return walks
+// defaultWalks gives a small graph more walks, as they cost little there.
+func defaultWalks(passTokens float64) int {
+	const smallJobTokens, least, most = 8e6, 10, 200
+	return min(max(int(math.Ceil(smallJobTokens/passTokens)), least), most)
 }
 
 func (c *corpus) addWalkers(s *config.Settings, kept []bool) error {

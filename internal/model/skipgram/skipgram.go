@@ -14,7 +14,7 @@ import (
 // New fills the defaults of s and returns the model, which has one stage.
 func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	s.Length, s.Window, s.Negatives = cmp.Or(s.Length, 80), cmp.Or(s.Window, 7), cmp.Or(s.Negatives, 5)
-	s.Epochs, s.Rate = cmp.Or(s.Epochs, 1), cmp.Or(s.Rate, min(0.025, stableRate(s, 1)))
+	s.Epochs, s.Rate = cmp.Or(s.Epochs, 1), cmp.Or(s.Rate, s.DefaultRate(min(0.025, stableRate(s, 1))))
 	corpus, err := newCorpus(g, s)
 	if err != nil {
 		return nil, err
