@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/input/table"
 )
 
@@ -38,27 +40,49 @@ func (l *loader) loadAMiner(dir string) error {
 			return err
 		}
 	}
-	names := nameSet{}
 	for _, file := range [][2]string{{"id_author.txt", "author"}, {"id_conf.txt", "venue"}, {"paper.txt", "paper"}} {
-		path, t := filepath.Join(dir, file[0]), l.Type(file[1])
-		if !isFile(path) {
-			continue
-		}
-		err := l.each(path, aminerFormat(l.opts), func(r *table.Reader) error {
-			line := r.Fields[0]
-			if gap := bytes.IndexAny(line, " \t"); gap >= 0 {
-				if node, found := l.FindNode(t, line[:gap]); found {
-					names.add(&l.Builder, t, node, aminerName(line[gap:], file[1]))
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := l.refuseFloatIDs(dir, file[1]); err != nil {
 			return err
 		}
+		if path := filepath.Join(dir, file[0]); isFile(path) {
+			if err := l.addAMinerNames(path, file[1]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// refuseFloatIDs catches a file that was saved again with 7 as 7.0, which would split the graph in two.
+func (l *loader) refuseFloatIDs(dir, typeName string) error {
+	ids := l.IDs(l.Type(typeName))
+	for i := range ids.Len() {
+		if id := ids.At(i); bytes.IndexByte(id, '.') >= 0 {
+			if _, err := strconv.ParseFloat(string(id), 64); err == nil {
+				return fault.BadInput("%s has the %s id %s; save its ids as whole numbers", dir, typeName, id)
+			}
+		}
+	}
+	return nil
+}
+
+func (l *loader) addAMinerNames(path, typeName string) error {
+	t, names, named := l.Type(typeName), nameSet{}, false
+	err := l.each(path, aminerFormat(l.opts), func(r *table.Reader) error {
+		line := r.Fields[0]
+		if gap := bytes.IndexAny(line, " \t"); gap >= 0 {
+			if node, found := l.FindNode(t, line[:gap]); found {
+				names.add(&l.Builder, t, node, aminerName(line[gap:], typeName))
+				named = true
+			}
+		}
+		return nil
+	})
+	if err == nil && !named {
+		return fault.BadInput("%s names no %s of the graph; each row should be an id, a tab and a name", path, typeName)
 	}
 	names.apply(&l.Builder)
-	return nil
+	return err
 }
 
 func aminerFormat(opts *Options) table.Format {

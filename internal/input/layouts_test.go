@@ -29,6 +29,10 @@ var aminerFiles = files{
 func TestAMiner(t *testing.T) {
 	check(t, loadCase{"graph", aminerFiles, Options{}, "paper:1 author:1 @paper_author; paper:1 author:2 @paper_author; " +
 		`paper:1 venue:1 @paper_venue; author:1=Zoë; author:2="Zoë"Z; paper:1=a title; venue:1=vision,2`})
+	check(t,
+		loadCase{"ids saved as floats", aminerFiles.with("paper_conf.txt", "1.0\t1\n"), Options{}, "error: the paper id 1.0"},
+		loadCase{"names saved as CSV", aminerFiles.with("id_conf.txt", "1,vKDD\n"), Options{}, "error: id_conf.txt names no venue"},
+	)
 	aminerFiles.enter(t)
 	checkLabels(t, ".", "author=Zoë 3; venue=vision,2 1")
 	checkLabels(t, "label/googlescholar.8area.venue.label.txt", "venue=vision,2 1")
