@@ -101,6 +101,8 @@ func TestOGB(t *testing.T) {
 	}
 	ogbFiles.with("raw/node-label/paper/node-label.csv.gz", "1,0,1\n0,1,0\n0,0,0\n").enter(t)
 	checkLabels(t, ".", "paper:0 0 2 (test); paper:1 1 (valid)")
+	ogbFiles.with("raw/node-label/paper/node-label.csv.gz", "7\n\n8\n9\n").enter(t)
+	checkLabels(t, ".", "error: node-label.csv.gz:4: there are only 3 paper nodes")
 }
 
 func TestDBISAsDownloaded(t *testing.T) {

@@ -143,11 +143,20 @@ func readOGBLabelFile(path string, sets *labelSets) error {
 	if err != nil {
 		return err
 	}
-	splits, err := readOGBSplit(filepath.Join(dir, "..", "..", "..", "split"), filepath.Base(dir))
+	raw := filepath.Join(dir, "..", "..")
+	names, counts, err := ogbTypes(raw)
 	if err != nil {
 		return err
 	}
-	name := typeName(filepath.Base(dir))
+	t := slices.Index(names, filepath.Base(dir))
+	if t < 0 {
+		return fault.BadInput("%s is not in the folder of a type that %s lists", path, ogbCounts)
+	}
+	splits, err := readOGBSplit(filepath.Join(raw, "..", "split"), names[t])
+	if err != nil {
+		return err
+	}
+	name := typeName(names[t])
 	return table.Each(path, ogbFormat, func(r *table.Reader) error {
 		var classes [][]byte
 		for i, field := range r.Fields {
@@ -161,6 +170,9 @@ func readOGBLabelFile(path string, sets *labelSets) error {
 			}
 		}
 		row := int64(r.Line - 1)
+		if row >= counts[t] {
+			return r.Errorf("there are only %d %s nodes; line N labels node N-1, so remove any empty line above", counts[t], name)
+		}
 		return sets.add(r, name, strconv.AppendInt(nil, row, 10), splits[row], classes...)
 	})
 }
