@@ -3,6 +3,7 @@ package hetvec_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,5 +89,25 @@ func TestWarmStartNeedsTheContextVectors(t *testing.T) {
 	job.Settings.Init, job.Out = job.Out, t.TempDir()
 	if _, err := hetvec.Train(t.Context(), job); !errors.Is(err, hetvec.ErrBadInput) || !strings.Contains(err.Error(), "context.npy") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestANewNodeStartsBetweenItsNeighbourAndItsType(t *testing.T) {
+	const edges = "user\titem\na\tx\na\ty\nb\ty\n"
+	old, dir := train(t, hetvec.Job{Graph: []string{table(t, "likes.tsv", edges)}, Settings: small(hetvec.Settings{Model: "bine"})})
+	warm, _ := train(t, hetvec.Job{Graph: []string{table(t, "likes.tsv", edges+"a\tz\n")}, Settings: hetvec.Settings{Init: dir, Rate: 1e-9}})
+	z, _ := warm.Vector("item", "z")
+	for i, got := range z {
+		was := func(nodeType, id string) float32 {
+			vector, _ := old.Vector(nodeType, id)
+			return vector[i]
+		}
+		items, users := (was("item", "x")+was("item", "y"))/2, (was("user", "a")+was("user", "b"))/2
+		if want := items + (was("user", "a")-users)/2; math.Abs(float64(got-want)) > 1e-4 {
+			t.Fatalf("value %d is %v, want %v", i, got, want)
+		}
+	}
+	if len(z) == 0 {
+		t.Error("the new item has no vector")
 	}
 }

@@ -64,10 +64,8 @@ func (s *Settings) DefaultPasses(full int) int {
 // DefaultRate lowers a model's default rate in a shortened run, which would otherwise shake
 // settled vectors by more than it has time to mend.
 func (s *Settings) DefaultRate(full float64) float64 {
-	if s.share == 0 {
-		return full
-	}
-	return full * math.Round(100*math.Sqrt(s.share)) / 100
+	const digits = 1e6 // so that it reads well in run.json
+	return math.Round(digits*full*math.Sqrt(cmp.Or(s.share, 1))) / digits
 }
 
 type count struct {

@@ -37,17 +37,10 @@ func Inherit(g *graph.Graph, s *config.Settings) (chosenMetapaths bool, err erro
 		return chosenMetapaths, nil
 	}
 	inheritObjective(s, was)
-	if !chosenMetapaths {
-		covers, err := coverRelations(g, was.Metapaths, s.Keep)
-		if chosenMetapaths = run.ChosenMetapaths; chosenMetapaths && err != nil {
-			return false, fault.BadInput("--init: give --metapath, since this graph cannot walk one of %s: %w", s.Init, err)
-		}
-		// Derived metapaths that miss a relation are left unset, to be derived again.
-		if chosenMetapaths || covers {
-			s.Metapaths = was.Metapaths
-		}
+	if !chosenMetapaths && run.ChosenMetapaths {
+		s.Metapaths, chosenMetapaths = was.Metapaths, true
 	}
-	if sameObjective(s, was) {
+	if sameObjective(s, was) && sameMetapaths(g, s, was.Metapaths) {
 		s.Shorten(trainingShare(start.change()))
 	}
 	return chosenMetapaths, nil
@@ -83,32 +76,19 @@ func inheritObjective(s, was *config.Settings) {
 
 func sameObjective(s, was *config.Settings) bool {
 	return s.Length == was.Length && s.Window == was.Window && s.Negatives == was.Negatives && s.Subsample == was.Subsample &&
-		s.BiNE == was.BiNE && slices.Equal(s.Metapaths, was.Metapaths) && slices.Equal(s.Keep, was.Keep)
+		s.BiNE == was.BiNE && slices.Equal(s.Keep, was.Keep)
 }
 
-// coverRelations reports whether the metapaths follow every relation that has an edge at a kept type.
-func coverRelations(g *graph.Graph, metapaths, keep []string) (bool, error) {
-	followed := make([]bool, len(g.Relations))
-	for _, text := range metapaths {
-		path, err := walk.Parse(g, text)
-		if err != nil {
-			return false, err
-		}
-		for _, step := range path.Steps {
-			for _, link := range step.Links[step.Low:step.High] {
-				followed[link.Relation] = true
-			}
-		}
+// sameMetapaths derives those that the user did not choose again, since the earlier ones may
+// miss a new relation, or have been made for a graph with more dead ends.
+func sameMetapaths(g *graph.Graph, s *config.Settings, earlier []string) bool {
+	if len(s.Metapaths) > 0 || len(earlier) == 0 {
+		return slices.Equal(s.Metapaths, earlier)
 	}
-	kept := func(t int) bool {
-		return len(keep) == 0 || slices.ContainsFunc(keep, func(name string) bool { return strings.EqualFold(name, g.Types[t].Name) })
-	}
-	for i, relation := range g.Relations {
-		if !followed[i] && relation.Edges > 0 && (kept(relation.From) || kept(relation.To)) {
-			return false, nil
-		}
-	}
-	return true, nil
+	derived := walk.Derive(g)
+	// With --keep, only some of the derived metapaths are walked.
+	return (len(derived) == len(earlier) || len(s.Keep) > 0) &&
+		!slices.ContainsFunc(earlier, func(path string) bool { return !slices.Contains(derived, path) })
 }
 
 // change is the largest share of new nodes in any type, or of edges gained or lost if that is more.

@@ -101,7 +101,9 @@ func (s *Start) Rows(part model.Part, first uint32, dst kernel.Matrix) error {
 		mean := s.means[part][s.graph.TypeOf(node)]
 		for hops := 1; hops <= 2 && mean != nil; hops++ {
 			if count := s.addOldNodes(row, part, node, hops); count > 0 {
-				kernel.Blend(row, 1/float32(count), mean, 1)
+				// The mean counts as one more neighbour. Otherwise an item with one user would start
+				// as that user's twin, and outrank every other item for similar users.
+				kernel.Blend(row, 1/float32(count+1), mean, 1)
 				break
 			}
 		}
