@@ -49,6 +49,18 @@ func TestLongRowIsRefused(t *testing.T) {
 	}
 }
 
+func TestWideRowIsRefused(t *testing.T) {
+	for _, cell := range []string{"x,", "x ", `"x",`} {
+		row := strings.Repeat(cell, maxColumns-1) + "x\n"
+		if rows, err := readAll(t, []byte(row), Format{}); err != nil || len(rows[0].Cells) != maxColumns {
+			t.Errorf("%q at the limit: %v", cell, err)
+		}
+		if _, err := readAll(t, []byte(cell+row), Format{}); !errors.Is(err, fault.ErrBadInput) || !strings.Contains(err.Error(), "table:1: the row has more") {
+			t.Errorf("%q past the limit: %v", cell, err)
+		}
+	}
+}
+
 // FuzzText checks that the splitter reads back whatever encoding/csv writes.
 func FuzzText(f *testing.F) {
 	f.Add("a", "b,\"c\"\nd", "e;f")

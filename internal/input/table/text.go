@@ -3,9 +3,13 @@ package table
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 )
+
+// maxColumns bounds the memory of a row, in which an empty field takes 24 times its bytes.
+const maxColumns = 1 << 18
 
 // text splits lines into fields. encoding/csv allocates for every row, and knows neither
 // runs of spaces nor the bare quotes of tab-separated files.
@@ -86,11 +90,14 @@ func (t *text) read(fields [][]byte) ([][]byte, int, error) {
 	default:
 		start, separator := 0, t.Separator
 		for i, c := range line {
-			if c == separator {
+			if c == separator && len(fields) < maxColumns {
 				fields, start = append(fields, trim(line[start:i])), i+1
 			}
 		}
 		fields = append(fields, trim(line[start:]))
+	}
+	if len(fields) > maxColumns {
+		err = fmt.Errorf("the row has more than the limit of %d columns", maxColumns)
 	}
 	return fields, number, err
 }
@@ -107,7 +114,7 @@ func splitSpaces(line []byte, fields [][]byte) [][]byte {
 	start := 0
 	for i, c := range line {
 		if c == ' ' || c == '\t' {
-			if i > start {
+			if i > start && len(fields) < maxColumns {
 				fields = append(fields, line[start:i])
 			}
 			start = i + 1
@@ -140,7 +147,7 @@ func (t *text) splitQuoted(line []byte, fields [][]byte) ([][]byte, error) {
 		if !quoted {
 			t.unquoted = append(t.unquoted, trim(rest[:end])...)
 		}
-		if t.ends = append(t.ends, len(t.unquoted)); end == len(rest) {
+		if t.ends = append(t.ends, len(t.unquoted)); end == len(rest) || len(t.ends) > maxColumns {
 			break
 		}
 		line = rest[end+1:]
