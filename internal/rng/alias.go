@@ -1,6 +1,10 @@
 package rng
 
-import "math"
+import (
+	"math"
+
+	"github.com/hetvec/hetvec/internal/alloc"
+)
 
 // Alias is Walker's table: it draws an index in proportion to its weight in constant time.
 type Alias []AliasSlot
@@ -10,7 +14,7 @@ type AliasSlot struct{ keep, other uint32 }
 
 // NewAlias builds the table for weights, of which at least one must be positive.
 func NewAlias(weights []float32) Alias {
-	table := make(Alias, len(weights))
+	table := Alias(alloc.Slice[AliasSlot](len(weights), len(weights)))
 	table.Fill(weights)
 	return table
 }

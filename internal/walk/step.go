@@ -4,6 +4,7 @@ package walk
 import (
 	"math"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/rng"
 )
@@ -21,7 +22,7 @@ func NewStep(view graph.Adjacency) *Step {
 	if view.Weights == nil {
 		return step
 	}
-	step.alias = make(rng.Alias, len(view.Weights))
+	step.alias = alloc.Slice[rng.AliasSlot](len(view.Weights), len(view.Weights))
 	for node := view.First; node < view.First+view.Count; node++ {
 		if begin, end := view.Span(node); begin < end {
 			step.alias[begin:end].Fill(view.Weights[begin:end])

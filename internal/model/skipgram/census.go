@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/rng"
 	"github.com/hetvec/hetvec/internal/walk"
@@ -14,8 +15,10 @@ import (
 // censusPasses is a fifth of the job, unless that would count more finely than is useful.
 // It is never part of a pass: a walk that stays in a small component is all that sees it.
 func (c *corpus) censusPasses() float64 {
-	const tokensPerNode = 512
-	return math.Ceil(min(float64(c.passes)/5, min(tokensPerNode*float64(c.graph.Nodes()), math.MaxInt32)/c.passTokens()))
+	const leastPerNode, mostPerNode, cheapTokens = 32, 512, 1 << 24
+	nodes := float64(c.graph.Nodes())
+	useful := min(max(cheapTokens, leastPerNode*nodes), mostPerNode*nodes, math.MaxInt32)
+	return math.Ceil(min(float64(c.passes)/5, useful/c.passTokens()))
 }
 
 // frequencies estimates how often each node occurs in the walks. A node that the census missed
@@ -44,7 +47,7 @@ func (c *corpus) census(filter walk.Filter, passes float64, threads int) []uint3
 	chunks := (nodes + chunk - 1) / chunk
 	share, units := float32(passes/math.Ceil(passes)), int(math.Ceil(passes))*chunks
 
-	counts := make([]uint32, nodes)
+	counts := alloc.Slice[uint32](nodes, nodes)
 	var next atomic.Int64
 	var counting sync.Mutex
 	var group sync.WaitGroup

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
@@ -113,7 +114,7 @@ func (c *corpus) newFilter(kept []bool, subsample float64) walk.Filter {
 	if subsample == 0 && !slices.Contains(kept, false) {
 		return nil
 	}
-	filter := make(walk.Filter, c.graph.Nodes())
+	filter := walk.Filter(alloc.Slice[float32](c.graph.Nodes(), c.graph.Nodes()))
 	for node := range filter {
 		if kept[c.graph.TypeOf(uint32(node))] {
 			filter[node] = 1
