@@ -48,7 +48,11 @@ func (d *drawer) draw(count int, excluded []uint32, random *rng.Stream) []uint32
 			ticket = random.Below(inPlay)
 		}
 		passed, _ := slices.BinarySearch(d.keptBefore, ticket+1)
-		d.drawn = append(d.drawn, d.holders[ticket+d.skipped[passed]])
+		d.drawn = append(d.drawn, ticket+d.skipped[passed])
+	}
+	// In a loop of their own, with no branch to mispredict, these cache misses overlap.
+	for i, ticket := range d.drawn {
+		d.drawn[i] = d.holders[ticket]
 	}
 	return d.drawn
 }
