@@ -12,7 +12,7 @@ import (
 	"github.com/hetvec/hetvec/internal/result/resulttest"
 )
 
-func smallLibrary(t *testing.T) *result.Result {
+func smallLibrary(t testing.TB) *result.Result {
 	nodes := []resulttest.Node{
 		{Type: "venue", ID: "1", Name: "KDD", Vector: []float32{1, 0}},
 		{Type: "venue", ID: "2", Name: "KDD", Vector: []float32{30, 40}},
