@@ -17,12 +17,12 @@ import (
 	"github.com/hetvec/hetvec/internal/fault"
 )
 
-func readAll(t *testing.T, content []byte, format Format) (rows []Row, err error) {
+func readAll(t *testing.T, content []byte) (rows []Row, err error) {
 	path := filepath.Join(t.TempDir(), "table")
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err = Each(path, format, func(r *Reader) error {
+	err = Each(path, Format{}, func(r *Reader) error {
 		rows = append(rows, r.copyRow())
 		return nil
 	})
@@ -34,7 +34,7 @@ func TestLinesAreCountedAcrossBlocks(t *testing.T) {
 		for shift := range 5 { // so that a block ends at each byte of a row
 			const count = blockBytes/4 + 10
 			text := strings.Repeat("x", shift) + strings.Repeat("a,b"+ending, count)
-			rows, err := readAll(t, []byte(text), Format{})
+			rows, err := readAll(t, []byte(text))
 			if err != nil || len(rows) != count || rows[count-1].Line != count || !slices.Equal(rows[count-1].Cells, []string{"a", "b"}) {
 				t.Fatalf("%q: %d rows, %v", ending, len(rows), err)
 			}
@@ -43,7 +43,7 @@ func TestLinesAreCountedAcrossBlocks(t *testing.T) {
 }
 
 func TestLongRowIsRefused(t *testing.T) {
-	_, err := readAll(t, append([]byte("a,b\n"), bytes.Repeat([]byte("x"), MaxRowBytes+1)...), Format{})
+	_, err := readAll(t, append([]byte("a,b\n"), bytes.Repeat([]byte("x"), MaxRowBytes+1)...))
 	if !errors.Is(err, fault.ErrBadInput) || !strings.Contains(err.Error(), "table:2: the row is longer") {
 		t.Errorf("got %v", err)
 	}
@@ -52,10 +52,10 @@ func TestLongRowIsRefused(t *testing.T) {
 func TestWideRowIsRefused(t *testing.T) {
 	for _, cell := range []string{"x,", "x ", `"x",`} {
 		row := strings.Repeat(cell, maxColumns-1) + "x\n"
-		if rows, err := readAll(t, []byte(row), Format{}); err != nil || len(rows[0].Cells) != maxColumns {
+		if rows, err := readAll(t, []byte(row)); err != nil || len(rows[0].Cells) != maxColumns {
 			t.Errorf("%q at the limit: %v", cell, err)
 		}
-		if _, err := readAll(t, []byte(cell+row), Format{}); !errors.Is(err, fault.ErrBadInput) || !strings.Contains(err.Error(), "table:1: the row has more") {
+		if _, err := readAll(t, []byte(cell+row)); !errors.Is(err, fault.ErrBadInput) || !strings.Contains(err.Error(), "table:1: the row has more") {
 			t.Errorf("%q past the limit: %v", cell, err)
 		}
 	}
@@ -96,7 +96,7 @@ func FuzzOpen(f *testing.F) {
 	f.Add(file.Bytes())
 	f.Add([]byte("a \"b\"\r\n1\t2\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if _, err := readAll(t, content, Format{}); err != nil && !errors.Is(err, fault.ErrBadInput) {
+		if _, err := readAll(t, content); err != nil && !errors.Is(err, fault.ErrBadInput) {
 			t.Fatal(err)
 		}
 	})
