@@ -48,14 +48,14 @@ func applyJobFile(flags *pflag.FlagSet, path string) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		entry := entries[name]
+		entry, owner := entries[name], flagsWith(name, flags)
 		switch {
 		case name == "config":
 			err = errors.New("a job file cannot name another")
-		case !anyRoleHasFlag(name):
+		case owner == nil:
 			err = fmt.Errorf("there is no flag --%s", name)
-		case flags.Lookup(name) != nil && !flags.Changed(name):
-			err = setFromYAML(flags, name, &entry)
+		case !owner.Changed(name):
+			err = setFromYAML(owner, name, &entry)
 		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, entry.Line, err)
@@ -104,12 +104,16 @@ func setFromYAML(flags *pflag.FlagSet, name string, entry *yaml.Node) error {
 	return nil
 }
 
-// anyRoleHasFlag lets one job file serve every role while still catching a misspelt key.
-func anyRoleHasFlag(name string) bool {
+// flagsWith returns own if that has the flag, and otherwise another role's flags, or nil. So one
+// job file serves every role, and each refuses a mistake that would stop any of them.
+func flagsWith(name string, own *pflag.FlagSet) *pflag.FlagSet {
+	if own.Lookup(name) != nil {
+		return own
+	}
 	for _, cmd := range rootCommand.Commands() {
 		if cmd.Flags().Lookup("config") != nil && cmd.Flags().Lookup(name) != nil {
-			return true
+			return cmd.Flags()
 		}
 	}
-	return false
+	return nil
 }

@@ -140,6 +140,7 @@ func TestNoPartOfAJobFileIsIgnored(t *testing.T) {
 	enterGraph(t)
 	for text, want := range map[string]string{
 		"dim: 8\nwindo: 2":       "job.yaml:2: there is no flag --windo",
+		"dim: 8\nlr: fast":       "job.yaml:2: invalid argument",
 		"dim: 8\ndim: 9":         "already defined",
 		"dim: 8\n---\nwindow: 2": "one YAML document",
 		"dim: [8, 16]":           "job.yaml:1: dim needs one value",
@@ -150,5 +151,6 @@ func TestNoPartOfAJobFileIsIgnored(t *testing.T) {
 	} {
 		save(t, "job.yaml", text)
 		prints(t, fault.ExitBadInput, "train g --out r --config job.yaml", want)
+		prints(t, fault.ExitBadInput, "worker --join 127.0.0.1:0 --patience 1ms --config job.yaml", want)
 	}
 }
