@@ -116,6 +116,7 @@ func evictions(k *kubelet) {
 	mustRun(t, r.install())
 	k.awaitReady(5)
 	m := startMonitor(k.namespace)
+	m.await("hetvec_reading_input == 0")
 	m.await("hetvec_checkpoints_total > 0 and rate(hetvec_tokens_total[2s]) > 0")
 
 	// The new worker can join only if the upgrade has kept the Secret.

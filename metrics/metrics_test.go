@@ -13,6 +13,7 @@ import (
 
 func everySeries() *Registry {
 	r, count, level := NewRegistry(), func() int64 { return 0 }, func() float64 { return 0 }
+	NewReading(r)
 	NewJob(r)
 	NewCluster(r, level, level)
 	NewWorker(r)

@@ -10,6 +10,11 @@ import (
 // latencyBuckets run from a quarter of a millisecond to about a minute.
 var latencyBuckets = prometheus.ExponentialBuckets(0.00025, 2, 19)
 
+// NewReading registers the one series that train and the coordinator have from their start.
+func NewReading(r *Registry) prometheus.Gauge {
+	return r.gauge("reading_input", "1 while the graph is being read.")
+}
+
 // Job is the series of a whole job, on one machine or at the coordinator.
 type Job struct {
 	Tokens, Checkpoints, CheckpointFailures        prometheus.Counter

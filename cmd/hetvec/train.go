@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/hetvec/hetvec/coordinator"
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/graph"
 	"github.com/hetvec/hetvec/internal/input"
 	"github.com/hetvec/hetvec/internal/result"
 	"github.com/hetvec/hetvec/metrics"
@@ -83,14 +85,11 @@ func (f *jobFlags) train(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return fault.BadInput("name the graph to train on\nSee '%s --help'.", cmd.CommandPath())
 	}
-	if err := input.RefuseOutput(paths, f.job.Out); err != nil {
-		return err
-	}
 	return f.observe(cmd.Context(), func(logger *slog.Logger, registry *metrics.Registry) (err error) {
 		job := f.job
 		job.Logger, job.Metrics, job.OnProgress = logger, registry, showProgress(logger)
 		f.reading.Logger = logger
-		if job.Graph, err = input.Load(cmd.Context(), paths, f.reading); err != nil {
+		if job.Graph, err = f.load(cmd.Context(), paths, registry); err != nil {
 			if job.Cluster != nil && job.Cluster.Launch == nil && errors.Is(err, fault.ErrBadInput) {
 				_ = job.Cluster.Dismiss(cmd.Context(), err) // members that are not told give up in time
 			}
@@ -102,6 +101,16 @@ func (f *jobFlags) train(cmd *cobra.Command, paths []string) error {
 		}
 		return printResult(cmd, run, func(w io.Writer) { printRun(w, run, job.Out) })
 	})
+}
+
+func (f *jobFlags) load(ctx context.Context, paths []string, registry *metrics.Registry) (*graph.Graph, error) {
+	if err := input.RefuseOutput(paths, f.job.Out); err != nil {
+		return nil, err
+	}
+	reading := metrics.NewReading(registry)
+	reading.Set(1)
+	defer reading.Set(0)
+	return input.Load(ctx, paths, f.reading)
 }
 
 func printRun(w io.Writer, run *result.Run, dir string) {

@@ -48,6 +48,7 @@ func TestDashboardsAndAlertsUseSeriesThatExist(t *testing.T) {
 
 func exportedSeries(t *testing.T) (names []string) {
 	r, count, level := metrics.NewRegistry(), func() int64 { return 0 }, func() float64 { return 0 }
+	metrics.NewReading(r)
 	metrics.NewJob(r)
 	metrics.NewCluster(r, level, level)
 	metrics.NewWorker(r)

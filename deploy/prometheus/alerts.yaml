@@ -19,7 +19,7 @@ groups:
           description: Nothing trains until they are back, and the job fails after --patience.
 
       - alert: HetvecCheckpointStale
-        expr: hetvec_checkpoint_age_seconds > 2 * (hetvec_checkpoint_interval_seconds + hetvec_checkpoint_duration_seconds)
+        expr: hetvec_checkpoint_age_seconds > 2 * (hetvec_checkpoint_interval_seconds + hetvec_checkpoint_duration_seconds) unless hetvec_progress_ratio == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -27,13 +27,14 @@ groups:
           description: A lost server would cost all work since then. Look for a full volume in the coordinator's log.
 
       # The other alerts need the coordinator's series, so they cannot see that it is gone.
+      # Members leave after --patience, 10 minutes by default, so this must fire sooner.
       - alert: HetvecCoordinatorLost
-        expr: count by (training) (hetvec_gossip_health_score) unless on (training) hetvec_tokens_total
-        for: 10m
+        expr: count by (training) (hetvec_gossip_health_score) unless on (training) hetvec_reading_input
+        for: 5m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.training }} has members but no coordinator."
-          description: It is down, or still reading the graph. The members give up after --patience.
+          description: It is down, has not started or has already ended. The members give up after --patience.
 
       # A server that is replaced within minutes never sets off HetvecServerLost.
       - alert: HetvecServersKeepFailing

@@ -41,7 +41,7 @@ tests:
               summary: short lacks 1 of its parameter servers.
               description: Nothing trains until they are back, and the job fails after --patience.
 
-  - name: a checkpoint is stale by the job's own interval
+  - name: a checkpoint is stale by the job's own interval, but not while the result is written
     interval: 1m
     input_series:
       - {series: 'hetvec_checkpoint_age_seconds{training="full"}', values: 0+60x30}
@@ -50,6 +50,10 @@ tests:
       - {series: 'hetvec_checkpoint_age_seconds{training="hourly"}', values: 0+60x30}
       - {series: 'hetvec_checkpoint_interval_seconds{training="hourly"}', values: 3600x30}
       - {series: 'hetvec_checkpoint_duration_seconds{training="hourly"}', values: 30x30}
+      - {series: 'hetvec_checkpoint_age_seconds{training="writing"}', values: 0+60x30}
+      - {series: 'hetvec_checkpoint_interval_seconds{training="writing"}', values: 300x30}
+      - {series: 'hetvec_checkpoint_duration_seconds{training="writing"}', values: 30x30}
+      - {series: 'hetvec_progress_ratio{training="writing"}', values: 1x30}
     alert_rule_test:
       - {alertname: HetvecCheckpointStale, eval_time: 16m}
       - alertname: HetvecCheckpointStale
@@ -60,24 +64,26 @@ tests:
               summary: full has had no checkpoint for 20m 0s.
               description: A lost server would cost all work since then. Look for a full volume in the coordinator's log.
 
-  - name: members alone have lost their coordinator, but a job that has ended has not
+  - name: a lost coordinator is reported before its members give up, and one that is reading is not lost
     interval: 1m
     input_series:
-      - {series: 'hetvec_gossip_health_score{training="orphan", instance="worker"}', values: 0x30}
-      - {series: 'hetvec_tokens_total{training="orphan"}', values: 0+100x4 stale}
+      - {series: 'hetvec_gossip_health_score{training="orphan", instance="worker"}', values: 0x14 stale}
+      - {series: 'hetvec_reading_input{training="orphan"}', values: 0x4 stale}
+      - {series: 'hetvec_gossip_health_score{training="reading", instance="worker"}', values: 0x30}
+      - {series: 'hetvec_reading_input{training="reading"}', values: 1x30}
       - {series: 'hetvec_gossip_health_score{training="well", instance="worker"}', values: 0x30}
-      - {series: 'hetvec_tokens_total{training="well"}', values: 0+100x30}
+      - {series: 'hetvec_reading_input{training="well"}', values: 0x30}
       - {series: 'hetvec_gossip_health_score{training="done", instance="worker"}', values: 0x4 stale}
-      - {series: 'hetvec_tokens_total{training="done"}', values: 0+100x4 stale}
+      - {series: 'hetvec_reading_input{training="done"}', values: 0x4 stale}
     alert_rule_test:
-      - {alertname: HetvecCoordinatorLost, eval_time: 14m}
+      - {alertname: HetvecCoordinatorLost, eval_time: 9m}
       - alertname: HetvecCoordinatorLost
-        eval_time: 15m
+        eval_time: 10m
         exp_alerts:
           - exp_labels: {training: orphan, severity: critical}
             exp_annotations:
               summary: orphan has members but no coordinator.
-              description: It is down, or still reading the graph. The members give up after --patience.
+              description: It is down, has not started or has already ended. The members give up after --patience.
 
   - name: three recoveries in an hour are too many, and two are not
     interval: 1m
