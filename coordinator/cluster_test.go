@@ -205,3 +205,14 @@ func TestMissingOrFailingRoleIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkersShortOfMemoryAreReportedOnce(t *testing.T) {
+	for memory, want := range map[int64]int{300 << 10: 1, 64 << 20: 0} {
+		job, warnings := inCluster(academicJob(t), 1, 1), 0
+		job.Cluster.WorkerMemory = memory
+		job.Logger = onLog(func(line string) { warnings += strings.Count(line, "every_row=") })
+		if trainToEnd(t, job); warnings != want {
+			t.Errorf("%d warnings with %d bytes", warnings, memory)
+		}
+	}
+}

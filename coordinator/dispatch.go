@@ -8,8 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/hetvec/hetvec/internal/membership"
 	"github.com/hetvec/hetvec/internal/wire"
+	"github.com/hetvec/hetvec/partition"
 	"github.com/hetvec/hetvec/worker"
 )
 
@@ -23,6 +26,7 @@ type dispatcher struct {
 	assignment *worker.Assignment
 	ledger     *ledger
 	failure    error
+	warned     bool
 	// leaving has every worker that has enlisted, and says whether it is on its way out.
 	leaving map[string]bool
 }
@@ -150,6 +154,7 @@ func (d *dispatcher) grant(request worker.Request) (worker.Lease, bool) {
 	size := 0
 	if l := d.ledger; l.todo != nil && l.todo.left > 0 {
 		size = roundUnits(d.plans[l.stage], l.todo.left, max(len(l.workers), d.options.Workers), request.Threads, d.options.RoundTokens)
+		d.warnIfCramped(d.plans[l.stage], size, request.MaxUnits[l.stage])
 		size = min(size, request.MaxUnits[l.stage])
 	}
 	granted, ok := d.ledger.grant(request.Name, size, time.Now())
@@ -158,6 +163,17 @@ func (d *dispatcher) grant(request worker.Request) (worker.Lease, bool) {
 		d.node.Log.Info("lease reassigned", "lease", granted.ID, "to", request.Name, "attempt", granted.Attempt)
 	}
 	return granted, ok
+}
+
+// warnIfCramped says, once, that a worker has no room for a round that would reuse its rows.
+func (d *dispatcher) warnIfCramped(plan *partition.Plan, wanted, room int) {
+	if d.warned || wanted < 2*room || float64(wanted)*plan.Work/float64(plan.Units()) < float64(plan.Nodes) {
+		return
+	}
+	d.warned = true
+	everyRow := int64(plan.Nodes) * worker.RowBytes(plan.Stage, d.model.Layout, d.options.Exact)
+	d.node.Log.Warn("a worker's memory keeps its rounds small, which raises traffic; if workers wait, give each more than every_row",
+		"every_row", humanize.IBytes(uint64(everyRow)))
 }
 
 // retire returns once a worker has landed its last round.

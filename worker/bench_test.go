@@ -177,3 +177,9 @@ func TestRoundIsBoundedByTheBudgetAndNotByTheModel(t *testing.T) {
 		t.Error("a small graph should allow far larger rounds, and any budget one unit")
 	}
 }
+
+func TestARowCostsWhatTheSizingGuideSays(t *testing.T) {
+	if cost := RowBytes(testStage(nil), model.Layout{Dim: 128}, false); cost != 2176 {
+		t.Errorf("docs/sizing.md is calculated with 2,176 bytes, but it is %d", cost)
+	}
+}

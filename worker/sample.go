@@ -108,7 +108,7 @@ func (s *sampler) listNodes(r *round) {
 // unitsWithin is the largest round that fits a budget if every mention is of a new row, until
 // there are no more nodes. It is at least one unit.
 func unitsWithin(budget int64, plan *partition.Plan, layout model.Layout, exact bool) int {
-	const surveyed, bookkeepingPerRow = 4, 80
+	const surveyed = 4
 	var batch model.Batch
 	mentions, unitBytes := 1, 1
 	for i := range min(surveyed, plan.Units()) {
@@ -116,11 +116,17 @@ func unitsWithin(budget int64, plan *partition.Plan, layout model.Layout, exact 
 		mentions = max(mentions, len(batch.Nodes))
 		unitBytes = max(unitBytes, 2*4*(cap(batch.Nodes)+cap(batch.Shape)+cap(batch.Values)))
 	}
-	reads, writes := formats(plan.Stage, exact)
-	codec := paramserver.Codec{Dim: layout.Dim, Exact: reads.Exact}
-	inTransit := 2 * (len(reads.PartList())*codec.VectorBytes() + len(writes.PartList())*codec.ChangeBytes())
-	rowBytes := int64(4*int(model.Parts)*layout.Width() + inTransit + bookkeepingPerRow)
+	rowBytes := RowBytes(plan.Stage, layout, exact)
 	allNew := budget / (int64(mentions)*rowBytes + int64(unitBytes))
 	allNodes := (budget - int64(layout.Nodes)*rowBytes) / int64(unitBytes)
 	return int(max(allNew, allNodes, 1))
+}
+
+// RowBytes is how much of a worker's budget each distinct row of a round takes.
+func RowBytes(stage *model.Stage, layout model.Layout, exact bool) int64 {
+	const bookkeeping = 80
+	reads, writes := formats(stage, exact)
+	codec := paramserver.Codec{Dim: layout.Dim, Exact: reads.Exact}
+	inTransit := 2 * (len(reads.PartList())*codec.VectorBytes() + len(writes.PartList())*codec.ChangeBytes())
+	return int64(4*int(model.Parts)*layout.Width() + inTransit + bookkeeping)
 }

@@ -39,6 +39,8 @@ coordinator:
 workers:
   count: 2
   cpu: 2
+  # Half is for rounds. At dim 128, 2Gi holds every row of 490,000 nodes. A larger graph trains
+  # in it too, but with many times the traffic: see docs/sizing.md.
   memory: 2Gi
   # Room on the node for a copy of the graph.
   scratch: 1Gi
