@@ -25,6 +25,7 @@ func TestChartRefusesMistakes(t *testing.T) {
 		"settings.patience=20":           "patience",
 		"settings.overwrite=true":        "would discard the checkpoints",
 		"settings.out=elsewhere":         "settings.out is set by the chart",
+		"settings.worker-memory=8GiB":    "settings.worker-memory is set by the chart",
 		"result.path=../scratch":         "leaves its volume",
 		"workers.placement.hostPID=true": "hostPID",
 	} {

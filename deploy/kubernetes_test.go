@@ -84,8 +84,10 @@ func admission(k *kubelet) {
 		t.Errorf("with nobody allowed to read metrics, the open ports are %s", rules)
 	}
 
-	mustRun(t, k.helm("uninstall", r.title))
-	eventually(t, "uninstalling has removed the pods", func() bool { return len(k.pods("")) == 0 })
+	mustRun(t, k.helm("uninstall", r.title, "--cascade=foreground", "--wait"))
+	if pods := k.pods(""); len(pods) > 0 {
+		t.Errorf("uninstalling has returned with %d pods left, which a new release would meet", len(pods))
+	}
 	var claims struct{ Items []struct{ Metadata metadata } }
 	must(t, k.call("GET", k.path("persistentvolumeclaims"), nil, &claims))
 	if kept := slices.DeleteFunc(claims.Items, func(c struct{ Metadata metadata }) bool { return c.Metadata.DeletionTimestamp != "" }); len(kept) != 3 {

@@ -10,7 +10,7 @@ Kubernetes would expand $(NAME). Paths are relative to the working folder.
 {{- if hasKey .Values.settings "overwrite" -}}
 {{- fail "settings.overwrite would discard the checkpoints at every eviction; choose another result.path" -}}
 {{- end -}}
-{{- range list "graph" "out" "workers" "servers" "memory" "join" "listen" "advertise" "metrics" "secret-file" "checkpoint-dir" "config" -}}
+{{- range list "graph" "out" "workers" "servers" "memory" "worker-memory" "join" "listen" "advertise" "metrics" "secret-file" "checkpoint-dir" "config" -}}
 {{- if hasKey $.Values.settings . -}}
 {{- fail (printf "settings.%s is set by the chart; see values.yaml for the value to use" .) -}}
 {{- end -}}
