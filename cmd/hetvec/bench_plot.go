@@ -1,8 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +14,7 @@ import (
 )
 
 func init() {
-	var out string
+	var out stem
 	cmd := &cobra.Command{
 		Use:     "plot CURVE.json... --out STEM",
 		Short:   "Draw several scaling curves in one plot",
@@ -24,7 +28,7 @@ func init() {
 					return err
 				}
 			}
-			if err := scaling.Plot(out, curves...); err != nil {
+			if err := scaling.Plot(string(out), curves...); err != nil {
 				return err
 			}
 			return printResult(cmd, curves, func(w io.Writer) {
@@ -35,8 +39,29 @@ func init() {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "", "path of the pictures, as a `stem` without the extension")
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	out.add(cmd)
 	addJSONFlag(cmd)
 	benchCommand.AddCommand(cmd)
+}
+
+// stem is the flag for a path to which each file adds its extension.
+type stem string
+
+func (s *stem) add(cmd *cobra.Command) {
+	cmd.Flags().Var(s, "out", "path of the files to write, without the extension")
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+}
+
+func (s *stem) Type() string   { return "stem" }
+func (s *stem) String() string { return string(*s) }
+
+func (s *stem) Set(path string) error {
+	if extension := filepath.Ext(path); slices.Contains([]string{".json", ".svg", ".png"}, strings.ToLower(extension)) {
+		path = strings.TrimSuffix(path, extension)
+	}
+	if _, name := filepath.Split(path); strings.Trim(name, ".") == "" {
+		return errors.New("it must end in a name for the files, as in results/scaling")
+	}
+	*s = stem(path)
+	return nil
 }

@@ -43,7 +43,8 @@ type scalingFlags struct {
 	study            scaling.Study
 	job              jobFlags
 	threads, workers []int
-	out, labels      string
+	out              stem
+	labels           string
 	limit            time.Duration
 
 	host      string
@@ -56,10 +57,10 @@ type scalingFlags struct {
 func (f *scalingFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.out, "out", "", "path of the files to write, as a `stem` without the extension")
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	f.out.add(cmd)
 	flags.IntSliceVar(&f.threads, "threads", nil, "`counts` of threads; with --workers, each worker's (default 1, or all cores of a --host)")
 	flags.IntSliceVar(&f.workers, "workers", nil, "`counts` of workers")
+	flags.Var((*byteSize)(&f.study.WorkerMemory), "worker-memory", workerMemoryHelp)
 	flags.StringVar(&f.study.Label, "label", "hetvec", "the curve's `name` in tables and plots")
 	flags.StringVar(&f.labels, "labels", "", "`path` of labels, for Micro-F1 with 20% of them to train on")
 	flags.IntSliceVar(&f.study.ToLoss, "to-loss", nil, "`counts` at which to find the time to the baseline's held-out loss")
@@ -121,6 +122,8 @@ func (f *scalingFlags) plan(flags *pflag.FlagSet) (err error) {
 		return fault.BadInput("--time-limit must be positive")
 	case len(f.workers) > 0 && len(f.threads) > 0 && (len(f.threads) > 1 || f.threads[0] < 1):
 		return fault.BadInput("with --workers, --threads is one positive number: the threads of each worker")
+	case len(f.workers) == 0 && s.WorkerMemory > 0:
+		return fault.BadInput("--worker-memory needs --workers")
 	case !f.emulate && slices.ContainsFunc([]string{"link", "cores", "period"}, flags.Changed):
 		return fault.BadInput("--link, --cores and --period need --emulate")
 	case f.emulate && onHosts:
@@ -170,7 +173,7 @@ func (f *scalingFlags) measure(cmd *cobra.Command, paths []string) (err error) {
 	var curve *scaling.Curve
 	err = s.Measure(ctx, func(grown *scaling.Curve) error {
 		curve = grown
-		return curve.Save(f.out + ".json")
+		return curve.Save(string(f.out) + ".json")
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		if curve == nil {
@@ -182,5 +185,5 @@ func (f *scalingFlags) measure(cmd *cobra.Command, paths []string) (err error) {
 	if curve == nil {
 		return err
 	}
-	return errors.Join(err, printResult(cmd, curve, curve.WriteTable), scaling.Plot(f.out, curve))
+	return errors.Join(err, printResult(cmd, curve, curve.WriteTable), scaling.Plot(string(f.out), curve))
 }

@@ -47,7 +47,8 @@ func (s *Study) train(ctx context.Context, count, walks int, out string) (ended 
 	if s.Cluster != nil {
 		prefix = s.Cluster.baselinePrefix
 	}
-	err = wait(ctx, command(ctx, prefix, []string{s.Program, "train"}, threadsFlag(threads), job))
+	train := []string{s.Program, "train", fmt.Sprint("--worker-memory=", s.WorkerMemory)}
+	err = wait(ctx, command(ctx, prefix, train, threadsFlag(threads), job))
 	return time.Now(), err
 }
 
@@ -66,9 +67,10 @@ func (s *Study) trainOnHosts(ctx context.Context, hosts []Host, job []string) (t
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 
+	resources := append(threadsFlag(s.WorkerThreads), fmt.Sprint("--memory=", s.WorkerMemory))
 	for _, host := range hosts {
 		flags := []string{"--child", "--join=" + c.Listen, "--listen=" + host.Address, quiet}
-		for role, extra := range map[membership.Role][]string{membership.Server: nil, membership.Worker: threadsFlag(s.WorkerThreads)} {
+		for role, extra := range map[membership.Role][]string{membership.Server: nil, membership.Worker: resources} {
 			script := memberScript(secret, slices.Concat([]string{c.Program, string(role)}, flags, extra))
 			members.Go(func() {
 				if err := host.runScript(ctx, script); err != nil {

@@ -39,6 +39,8 @@ type Study struct {
 	Counts      []int
 	// WorkerThreads is for each worker and the baseline of workers. 0 is all cores.
 	WorkerThreads int
+	// WorkerMemory is each worker's budget. 0 is the default.
+	WorkerMemory int64
 	// With neither Cluster nor Emulation, workers are processes on this machine.
 	Cluster   *Cluster
 	Emulation *Emulation

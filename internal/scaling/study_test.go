@@ -85,6 +85,17 @@ func TestStudies(t *testing.T) {
 		// As ssh does, this prefix drops the environment and gives its words to a shell.
 		checkCurve(t, onHosts(`env -u HETVEC_SECRET sh -c 'eval "$*"' host{i}`))
 	})
+	t.Run("worker memory", func(t *testing.T) {
+		for _, s := range []Study{study, onHosts("env")} {
+			s.Labels, s.Flags = nil, []string{"--dim=16", "--walks=1", "--length=30", "--round-tokens=20000"}
+			roomy, _, err := s.run(t.Context(), 1, 0)
+			s.WorkerMemory = 1
+			cramped, _, crampedErr := s.run(t.Context(), 1, 0)
+			if err = errors.Join(err, crampedErr); err != nil || cramped.BytesPerToken < 2*roomy.BytesPerToken {
+				t.Errorf("%v bytes a token against %v: %v", cramped.BytesPerToken, roomy.BytesPerToken, err)
+			}
+		}
+	})
 	t.Run("a host that fails", func(t *testing.T) {
 		if _, err := measure(t, onHosts("false")); err == nil || !strings.Contains(err.Error(), "on 127.0.0.1:0") {
 			t.Errorf("got %v", err)
