@@ -172,7 +172,7 @@ func (d *dispatcher) warnIfCramped(plan *partition.Plan, wanted, room int) {
 	}
 	d.warned = true
 	everyRow := int64(plan.Nodes) * worker.RowBytes(plan.Stage, d.model.Layout, d.options.Exact)
-	d.node.Log.Warn("a worker's memory keeps its rounds small, which raises traffic; if workers wait, give each more than every_row",
+	d.node.Log.Warn("a worker's --memory keeps its rounds small, which raises traffic; if workers wait, raise it well above every_row",
 		"every_row", humanize.IBytes(uint64(everyRow)))
 }
 
