@@ -48,14 +48,17 @@ bench: build
 	$(PYTHON) examples/peers/compare.py --hetvec bin/hetvec $(if $(PEER),--peer '$(PEER)') $(GRAPHS)
 
 # An emulation of 16 machines. Needs Linux, root, iproute2 and two idle cores.
-EMULATE = bin/hetvec bench scaling out/scaling/graph --labels out/scaling/graph \
+EMULATE = bin/hetvec bench scaling --metapath author-paper-venue-paper-author \
 	--workers 1,2,4,8,16 --emulate --time-limit 30m
+HEAVY = out/scaling/small --labels out/scaling/small --walks 1000
+LIGHT = out/scaling/large --labels out/scaling/large --walks 10
 scaling: build
-	bin/hetvec generate --out out/scaling/graph --authors 2000 --overwrite
-	$(EMULATE) --walks 300 --link 312mbit --to-loss 8 --label '25 GbE, heavy' --out out/scaling/25-heavy
-	$(EMULATE) --walks 300 --link 125mbit --label '10 GbE, heavy' --out out/scaling/10-heavy
-	$(EMULATE) --walks 20 --link 312mbit --label '25 GbE, light' --out out/scaling/25-light
-	$(EMULATE) --walks 20 --link 125mbit --label '10 GbE, light' --out out/scaling/10-light
+	bin/hetvec generate --out out/scaling/small --authors 2000 --overwrite
+	bin/hetvec generate --out out/scaling/large --authors 20000 --overwrite
+	$(EMULATE) $(HEAVY) --link 312mbit --to-loss 8 --label '25 GbE, heavy' --out out/scaling/25-heavy
+	$(EMULATE) $(HEAVY) --link 125mbit --label '10 GbE, heavy' --out out/scaling/10-heavy
+	$(EMULATE) $(LIGHT) --link 312mbit --to-loss 8 --label '25 GbE, light' --out out/scaling/25-light
+	$(EMULATE) $(LIGHT) --link 125mbit --label '10 GbE, light' --out out/scaling/10-light
 	bin/hetvec bench plot $(addprefix out/scaling/,25-heavy.json 10-heavy.json 25-light.json 10-light.json) --out out/scaling/all
 
 dist:
