@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/graph"
@@ -24,9 +25,8 @@ func Walks(ctx context.Context, w io.Writer, g *graph.Graph, settings config.Set
 	if err != nil {
 		return err
 	}
-	plan, words := partition.NewPlan(m, 0), nodeWords(g)
+	plan, words := partition.NewPlan(m, 0), newLexicon(g)
 	var batch model.Batch
-	var text []byte
 	written := 0
 	for unit := 0; unit < plan.Units() && (limit == 0 || written < limit) && ctx.Err() == nil; unit++ {
 		plan.Sample(unit, &batch)
@@ -34,32 +34,48 @@ func Walks(ctx context.Context, w io.Writer, g *graph.Graph, settings config.Set
 			batch.Shape = batch.Shape[:min(len(batch.Shape), limit-written)]
 		}
 		written += len(batch.Shape)
-		text = appendWalks(text[:0], &batch, words)
-		if _, err := w.Write(text); err != nil {
+		if _, err := w.Write(words.spell(&batch)); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-func nodeWords(g *graph.Graph) (words graph.Strings) {
+// lexicon turns walks into text.
+type lexicon struct {
+	words graph.Strings
+	found [][]byte
+	text  []byte
+}
+
+func newLexicon(g *graph.Graph) *lexicon {
+	size := 0
+	for _, t := range g.Types {
+		size += len(t.IDs.Bytes) + t.IDs.Len()*len(t.Name+": ")
+	}
+	l := &lexicon{words: graph.Strings{Bytes: alloc.Slice[byte](0, size), Ends: alloc.Slice[uint64](0, g.Nodes())}}
 	var word []byte
 	for _, t := range g.Types {
 		for i := range t.IDs.Len() {
 			word = append(appendWord(word[:0], t.Name, t.IDs.At(i)), ' ')
-			words.Append(word)
+			l.words.Append(word)
 		}
 	}
-	return words
+	return l
 }
 
-func appendWalks(text []byte, batch *model.Batch, words graph.Strings) []byte {
-	nodes := batch.Nodes
-	for _, length := range batch.Shape {
-		for _, node := range nodes[:length] {
-			text = append(text, words.At(int(node))...)
-		}
-		text[len(text)-1], nodes = '\n', nodes[length:]
+// spell finds every word before it copies any, so that the cache misses overlap.
+func (l *lexicon) spell(batch *model.Batch) []byte {
+	l.found, l.text = l.found[:0], l.text[:0]
+	for _, node := range batch.Nodes {
+		l.found = append(l.found, l.words.At(int(node)))
 	}
-	return text
+	words := l.found
+	for _, length := range batch.Shape {
+		for _, word := range words[:length] {
+			l.text = append(l.text, word...)
+		}
+		l.text[len(l.text)-1], words = '\n', words[length:]
+	}
+	return l.text
 }
