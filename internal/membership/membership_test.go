@@ -3,8 +3,11 @@ package membership
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"net"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hetvec/hetvec/internal/fault"
@@ -134,5 +137,28 @@ func TestAddresses(t *testing.T) {
 		if _, err := NewNode(t.Context(), Coordinator, Options{Listen: listen}); !errors.Is(err, fault.ErrBadInput) {
 			t.Errorf("%s without a secret gave %v", listen, err)
 		}
+	}
+}
+
+func TestTakenGossipPortIsRefusedAtOnce(t *testing.T) {
+	taken := newRoster(t).listener.Addr().(*net.TCPAddr).Port
+	_, err := NewRoster(newNode(t, Coordinator, Options{Listen: joinAddress("127.0.0.1", taken-1)}))
+	if err == nil || !strings.Contains(err.Error(), "--listen") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLastingFailureIsLoggedWithItsPresentCause(t *testing.T) {
+	var log strings.Builder
+	node := newNode(t, Worker, Options{Patience: time.Minute, Log: slog.New(slog.NewTextHandler(&log, nil))})
+	synctest.Test(t, func(t *testing.T) {
+		cause := "refused"
+		_ = node.Persist(t.Context(), "cannot join", func(func()) error {
+			defer func() { cause = "blocked" }()
+			return errors.New(cause)
+		})
+	})
+	if lines := strings.Count(log.String(), "blocked"); lines == 0 || lines > reminders {
+		t.Errorf("the log is:\n%s", &log)
 	}
 }

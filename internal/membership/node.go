@@ -6,6 +6,7 @@ package membership
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"strconv"
@@ -109,8 +110,14 @@ func NewNode(ctx context.Context, role Role, options Options) (*Node, error) {
 }
 
 // OpenPort listens for calls.
-func (n *Node) OpenPort() (*net.TCPListener, error) {
-	return net.ListenTCP("tcp", &net.TCPAddr{IP: n.bindIP, Port: n.port})
+func (n *Node) OpenPort() (net.Listener, error) { return n.listen(n.port) }
+
+func (n *Node) listen(port int) (net.Listener, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: n.bindIP, Port: port})
+	if err != nil {
+		return nil, fmt.Errorf("%w; each process needs its own --listen port, and the next one too", err)
+	}
+	return listener, nil
 }
 
 // interfaceToward asks the routing table. Connecting a UDP socket sends nothing.

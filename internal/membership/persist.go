@@ -10,6 +10,9 @@ import (
 	"github.com/hetvec/hetvec/internal/wire"
 )
 
+// reminders is how often a lasting failure is logged before patience runs out.
+const reminders = 10
+
 // final marks an error that another attempt would not cure.
 type final struct{ error }
 
@@ -18,7 +21,7 @@ func (f final) Unwrap() error { return f.error }
 // Persist repeats attempt until it succeeds, meets bad input, or has kept failing for
 // Patience. An attempt calls progressed to show that the failures before it are over.
 func (n *Node) Persist(ctx context.Context, problem string, attempt func(progressed func()) error) error {
-	var failingSince time.Time
+	var failingSince, logged time.Time
 	var retry wire.Backoff
 	for {
 		err := attempt(func() { failingSince, retry = time.Time{}, wire.Backoff{} })
@@ -29,7 +32,11 @@ func (n *Node) Persist(ctx context.Context, problem string, attempt func(progres
 			return fault.ErrInterrupted
 		}
 		if failingSince.IsZero() {
-			failingSince = time.Now()
+			failingSince, logged = time.Now(), time.Time{}
+		}
+		// The cause may change, as when the coordinator comes up but its gossip port is blocked.
+		if time.Since(logged) >= n.Patience/reminders {
+			logged = time.Now()
 			n.Log.Info(problem+"; trying again", "error", err, "patience", n.Patience)
 		}
 		if time.Since(failingSince) >= n.Patience {

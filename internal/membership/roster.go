@@ -32,6 +32,8 @@ type Roster struct {
 
 	node     *Node
 	listener net.Listener
+	// reserved, unless nil, holds the gossip port until gossip starts.
+	reserved net.Listener
 	stop     func()
 	ended    chan struct{}
 
@@ -48,10 +50,22 @@ func NewRoster(node *Node) (*Roster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Roster{
+	r := &Roster{
 		Address: listener.Addr().String(), node: node, listener: listener,
 		ended: make(chan struct{}), changed: make(chan struct{}),
-	}, nil
+	}
+	if node.port != 0 {
+		if r.reserved, err = node.listen(node.port + 1); err != nil {
+			return nil, errors.Join(err, listener.Close())
+		}
+	}
+	return r, nil
+}
+
+func (r *Roster) releaseGossipPort() {
+	if r.reserved != nil {
+		_ = r.reserved.Close()
+	}
 }
 
 // Serve admits members, and answers other calls with handlers.
@@ -64,6 +78,7 @@ func (r *Roster) Serve(handlers wire.Handlers) {
 // Close ends every session without a word, so that members wait for another coordinator.
 func (r *Roster) Close() {
 	r.stop()
+	r.releaseGossipPort()
 	r.node.stopGossip()
 }
 
@@ -143,6 +158,7 @@ func (r *Roster) welcome(ctx context.Context, conn *wire.Conn) (welcome, error) 
 		return r.greeting, err
 	}
 	self := Member{newName(Coordinator), Coordinator, r.Address}
+	r.releaseGossipPort()
 	g, err := r.node.startGossip(self, ip, self.Name)
 	if err == nil {
 		r.greeting = welcome{Gossip: g.address, Label: self.Name, PingEvery: r.node.Timeout}
