@@ -104,6 +104,15 @@ func TestMistakesExitAsBadInput(t *testing.T) {
 	}
 }
 
+func TestTrainRefusesClusterFlagsWithoutACluster(t *testing.T) {
+	enterGraph(t)
+	for _, flag := range []string{"--partition hash", "--round-tokens 9", "--float32", "--worker-memory 1GiB", "--timeout 1s", "--patience 1s"} {
+		prints(t, fault.ExitBadInput, "train g --out r "+flag, strings.Fields(flag)[0]+" applies only to a cluster")
+	}
+	t.Setenv("HETVEC_FLOAT32", "true")
+	run(t, 0, "train g --out r"+quickly)
+}
+
 func TestTrainLeavesTheUsersFilesUsable(t *testing.T) {
 	enterGraph(t)
 	for _, line := range []string{"g --out g/edges", "g --out g/edges/r/", "g --out g/names", "g/edges --out ./g/edges"} {

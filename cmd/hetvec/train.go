@@ -21,6 +21,7 @@ import (
 
 func init() {
 	var flags jobFlags
+	var clusterFlag string
 	cmd := &cobra.Command{
 		Use:   "train GRAPH... --out DIR",
 		Short: "Train embeddings on this machine",
@@ -33,9 +34,20 @@ The defaults shown for shared flags are those of the walk models; see docs/bine.
 		Example: `  hetvec train graph/ --out result
   hetvec train author_paper.tsv paper_venue.tsv --out result --metapath author-paper-venue-paper-author
   hetvec train graph/ --out result --workers 4 --servers 2`,
+		// Args runs before the environment and the job file are read, which may serve other roles too.
+		Args: func(cmd *cobra.Command, _ []string) error {
+			for _, name := range []string{"partition", "round-tokens", "float32", "worker-memory", "timeout", "patience"} {
+				if cmd.Flags().Changed(name) {
+					clusterFlag = name
+				}
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if flags.cluster.Workers > 0 || flags.cluster.Servers > 0 {
 				flags.job.Cluster, flags.cluster.Launch = &flags.cluster, flags.launchProcess
+			} else if clusterFlag != "" {
+				return fault.BadInput("--%s applies only to a cluster; add --workers, or leave it out", clusterFlag)
 			}
 			return flags.train(cmd, paths)
 		},
