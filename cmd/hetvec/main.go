@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +50,8 @@ func needSubcommand(group *cobra.Command, args []string) error {
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// A later signal ends the process at once. timeout(1) sends its one signal twice, so not straight away.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 
 	started := false
 	rootCommand.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
