@@ -30,7 +30,7 @@ test-race:
 
 # Real processes, on Linux. As root, with iproute2 and nftables, across network namespaces too.
 test-faults:
-	$(GO) test -tags faults -count=1 -timeout 20m ./internal/faulttest
+	$(GO) test -tags faults -count=1 -parallel 4 -timeout 20m ./internal/faulttest
 
 # Needs kube-apiserver, kube-controller-manager, etcd, helm, kubectl, prometheus and promtool.
 test-deploy:

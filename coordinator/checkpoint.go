@@ -120,7 +120,7 @@ func (t *training) load(e engine) (*record, error) {
 			err = e.restore(from.Files)
 		}
 		if errors.Is(err, wire.ErrDamaged) {
-			damage = errors.Join(damage, err)
+			damage = errors.Join(damage, from.explain(err, "copy their .shard files into "+t.folder.dir))
 			continue
 		}
 		if err != nil {
@@ -140,5 +140,5 @@ func (t *training) load(e engine) (*record, error) {
 }
 
 func noIntactCheckpoint(damage error) error {
-	return fault.BadInput("no checkpoint is intact (--overwrite starts afresh): %w", damage)
+	return fault.BadInput("no checkpoint is intact:\n%w\nIf the files are lost for good, --overwrite starts afresh", damage)
 }

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -150,7 +151,7 @@ func TestDivergenceIsNamedAndNeverCheckpointed(t *testing.T) {
 		job.Settings.Rate, job.CheckpointEvery = 1e6, 1
 		expectRefusal(t, job, "lower --lr")
 		if HasCheckpoint(job.Out) {
-			check(t, WriteCheckpointResult(job.Out, nil, t.TempDir())) // which refuses what is not finite
+			check(t, WriteCheckpointResult(job.Out, nil, t.TempDir(), slog.Default())) // which refuses what is not finite
 		}
 	}
 }
@@ -187,12 +188,21 @@ func TestCheckpointAloneGivesAResult(t *testing.T) {
 	for _, r := range records {
 		check(t, os.Rename(filepath.Join(dir, r.Files[2].Name), filepath.Join(elsewhere, r.Files[2].Name)))
 	}
-	if err := WriteCheckpointResult(job.Out, nil, exported); err == nil || !strings.Contains(err.Error(), "2-of-3.shard") {
+	warned := false
+	log := onLog(func(line string) { warned = strings.Contains(line, "older checkpoint") })
+	if err := WriteCheckpointResult(job.Out, nil, exported, log); err == nil || !strings.Contains(err.Error(), "--checkpoint-dir") {
 		t.Errorf("a missing shard gave %v", err)
 	}
-	check(t, WriteCheckpointResult(job.Out, []string{elsewhere}, exported))
+	expectRefusal(t, inCluster(job, 1, 1), "copy their .shard files into "+dir)
+	job.Cluster = nil
+	expectRefusal(t, job, "copy their .shard files into "+dir)
+	check(t, WriteCheckpointResult(job.Out, []string{elsewhere}, exported, log))
 	if run := openResult(t, exported).Run; run.Tokens != records[0].Run.Tokens || run.Untrained > run.Nodes/2 {
 		t.Errorf("exported %d tokens, with %d of %d nodes untrained", run.Tokens, run.Untrained, run.Nodes)
+	}
+	check(t, os.Remove(filepath.Join(elsewhere, records[0].Files[2].Name)))
+	if check(t, WriteCheckpointResult(job.Out, []string{elsewhere}, t.TempDir(), log)); !warned {
+		t.Error("an older checkpoint was exported without a word")
 	}
 }
 

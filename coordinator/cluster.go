@@ -222,7 +222,7 @@ func (c *cluster) leave(_ context.Context, name string) error {
 	if peer.Role == membership.Worker {
 		return c.dispatcher.retire(peer)
 	}
-	if e := c.epoch.Load(); e != nil && slices.Contains(e.servers[:c.options.Servers], peer) {
+	if e := c.epoch.Load(); e != nil && e.began.Load() && slices.Contains(e.servers[:c.options.Servers], peer) {
 		select {
 		case <-c.checkpointSoon():
 		case <-e.alive.Done():

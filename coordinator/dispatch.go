@@ -151,6 +151,10 @@ func (d *dispatcher) land(request worker.Request) error {
 }
 
 func (d *dispatcher) grant(request worker.Request) (worker.Lease, bool) {
+	// A worker waits only when it has no round, so any lease in its name went to a dead connection.
+	if request.Wait {
+		d.ledger.free(request.Name)
+	}
 	size := 0
 	if l := d.ledger; l.todo != nil && l.todo.left > 0 {
 		size = roundUnits(d.plans[l.stage], l.todo.left, max(len(l.workers), d.options.Workers), request.Threads, d.options.RoundTokens)

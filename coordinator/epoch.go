@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 
+	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/membership"
 	"github.com/hetvec/hetvec/internal/wire"
 	"github.com/hetvec/hetvec/paramserver"
@@ -24,6 +26,8 @@ type epoch struct {
 	alive   context.Context
 	// servers has the shards' holders first, and then any spares.
 	servers []*membership.Peer
+	// began is false while the shards hold nothing that the last checkpoint lacks.
+	began atomic.Bool
 }
 
 func (c *cluster) runEpoch(ctx context.Context, servers []*membership.Peer) (err error) {
@@ -40,10 +44,11 @@ func (c *cluster) runEpoch(ctx context.Context, servers []*membership.Peer) (err
 		defer c.dispatcher.setEpoch(nil)
 		err = c.drive(c.interrupt, e, func() error { return e.admitWorkers(recovering) })
 	}
-	if err != nil {
-		return cmp.Or(context.Cause(alive), err)
+	// Servers that were interrupted too leave as soon as the checkpoint is written, which is no loss.
+	if err == nil || errors.Is(err, fault.ErrInterrupted) {
+		return err
 	}
-	return nil
+	return cmp.Or(context.Cause(alive), err)
 }
 
 // dial connects to servers for as long as all of them, and the epoch, last.
@@ -81,6 +86,7 @@ func (e *epoch) admitWorkers(recovering bool) error {
 }
 
 func (e *epoch) train(pause context.Context, stage int, todo *backlog) error {
+	e.began.Store(true)
 	return e.cluster.dispatcher.train(e.alive, pause, stage, todo)
 }
 

@@ -63,6 +63,10 @@ func (l *ledger) retire(name string) {
 // release retires a worker and frees its leases for others.
 func (l *ledger) release(name string) {
 	l.retire(name)
+	l.free(name)
+}
+
+func (l *ledger) free(name string) {
 	for _, held := range l.leases {
 		if held.holder == name {
 			held.holder = ""

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,6 +63,14 @@ func (r *record) path(dir string) string {
 // fits reports whether the record's units mean the same to this program as to its writer.
 func (r *record) fits(m *model.Model, plans []*partition.Plan) bool {
 	return r.Layout == m.Layout && (r.Stage == len(plans) || r.Stage < len(plans) && len(r.Taken) == 4*plans[r.Stage].Chunks())
+}
+
+// explain adds a remedy if a file is missing that may only be in a server's folder.
+func (r *record) explain(damage error, remedy string) error {
+	if r.Run.Servers == 0 || !errors.Is(damage, fs.ErrNotExist) {
+		return damage
+	}
+	return fmt.Errorf("%w; parameter servers wrote it, so %s", damage, remedy)
 }
 
 func (r *record) write(dir string) error {
@@ -123,13 +133,13 @@ func HasCheckpoint(out string) bool {
 
 // WriteCheckpointResult makes a result in dst of the newest intact checkpoint in the result
 // folder out, with no role running. shardDirs are the servers' folders, if they had their own.
-func WriteCheckpointResult(out string, shardDirs []string, dst string) error {
+func WriteCheckpointResult(out string, shardDirs []string, dst string, log *slog.Logger) error {
 	dir := filepath.Join(out, checkpointDir)
 	records, damage := readRecords(dir)
 	for _, r := range records {
 		snapshot, err := paramserver.OpenSnapshot(r.Layout, r.Files, append([]string{dir}, shardDirs...))
 		if err != nil {
-			damage = errors.Join(damage, err)
+			damage = errors.Join(damage, r.explain(err, "name each one's folder with --checkpoint-dir"))
 			continue
 		}
 		g, err := graph.Open(filepath.Join(dir, graphFile))
@@ -140,6 +150,9 @@ func WriteCheckpointResult(out string, shardDirs []string, dst string) error {
 		if g.Fingerprint() != r.Run.Graph {
 			damage = errors.Join(damage, fmt.Errorf("%w: %s is of another graph", wire.ErrDamaged, graphFile))
 			break
+		}
+		if damage != nil {
+			log.Warn("using an older checkpoint", "error", damage)
 		}
 		return result.Write(dst, g, &r.Run, outputRows(snapshot.Read, r.Output))
 	}

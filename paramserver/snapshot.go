@@ -2,6 +2,7 @@ package paramserver
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,7 +33,7 @@ func (f File) Folder(dirs []string) (string, error) {
 		return err == nil
 	})
 	if i < 0 {
-		return "", fmt.Errorf("%w: %s is not in %s", wire.ErrDamaged, f.Name, strings.Join(dirs, " or "))
+		return "", fmt.Errorf("%w: %s: %w in %s", wire.ErrDamaged, f.Name, fs.ErrNotExist, strings.Join(dirs, " or "))
 	}
 	return dirs[i], nil
 }

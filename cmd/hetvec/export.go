@@ -74,7 +74,7 @@ func exportSource(dir string, shardDirs []string) (source string, cleanUp func()
 	}
 	slog.Info("the job is unfinished, so its last checkpoint is exported")
 	if source, err = os.MkdirTemp("", "hetvec-export-"); err == nil {
-		err = coordinator.WriteCheckpointResult(dir, shardDirs, source)
+		err = coordinator.WriteCheckpointResult(dir, shardDirs, source, slog.Default())
 	}
 	return source, func() { _ = os.RemoveAll(source) }, err
 }

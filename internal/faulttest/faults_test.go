@@ -3,7 +3,6 @@
 package faulttest
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"os"
@@ -144,6 +143,28 @@ func TestTerminatedRolesLoseNothing(t *testing.T) {
 	}
 }
 
+func TestServerWithNothingToSaveLeavesAtOnce(t *testing.T) {
+	j := newJob(t)
+	j.start("coordinator", "--servers=1", "--patience=1h")
+	server := j.start("server0", "--patience=1h")
+	eventually(t, "the shard to be ready", func() bool { return j.status().State == "waiting for workers" })
+	server.signal(syscall.SIGTERM)
+	server.expectExit(fault.ExitInterrupted, "")
+}
+
+// timeout(1) signals the process, and then its whole group.
+func TestDoubledSignalStillLeavesACheckpoint(t *testing.T) {
+	j := newJob(t)
+	train := j.start("train", "--workers=2", "--servers=2")
+	train.awaitLog("checkpoint written")
+	train.signal(syscall.SIGTERM)
+	time.Sleep(time.Millisecond)
+	_ = syscall.Kill(-train.Process.Pid, syscall.SIGTERM) // if it is still there
+	train.expectExit(fault.ExitInterrupted, "run the same command")
+	j.start("train").awaitLog("resuming")
+	j.expectFinished()
+}
+
 func TestFullDisk(t *testing.T) {
 	// A limit on the size of files fails writes as a full disk does, and needs no root.
 	fill := func(t *testing.T, p *process) {
@@ -229,14 +250,8 @@ func TestWrongSecretAndMalformedFramesHarmNobody(t *testing.T) {
 	j.expectFinished()
 }
 
-// reserve finds a port for the coordinator, and its neighbour for gossip, by running one.
-func (j *job) reserve() {
-	j.start("coordinator").kill()
-}
-
 func TestRolesStartInAnyOrder(t *testing.T) {
 	j := newJob(t)
-	j.reserve()
 	j.env = append(j.env, "HETVEC_TIMEOUT=20s", "HETVEC_CHECKPOINT_EVERY=1h")
 	for i := range 16 {
 		j.start(fmt.Sprint("worker", i))
@@ -303,11 +318,9 @@ func TestClusterExamplesRunAsWritten(t *testing.T) {
 			}
 			continue
 		}
-		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:7400")
-		if err != nil {
-			t.Skip("the example's port belongs to another program:", err)
+		if !isFree(7400) || !isFree(7401) {
+			t.Skip("the example's ports belong to another program")
 		}
-		must(t, listener.Close())
 		dir := t.TempDir()
 		start(t, dir, []string{"PATH=" + filepath.Dir(program) + ":" + os.Getenv("PATH")}, "sh", "-ec", string(found[1])).expectExit(0, "")
 		if runs, _ := filepath.Glob(filepath.Join(dir, "*", "run.json")); len(runs) == 0 {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -226,9 +228,30 @@ type job struct {
 	roles map[string]*process
 }
 
+// pairsTried spreads the jobs, and runs of these tests that overlap, over different ports.
+var pairsTried atomic.Int32
+
+// freeAddress finds two ports below those that the system hands out, so that no connection can
+// take them while a coordinator is down.
+func freeAddress(t *testing.T) string {
+	for range 100 {
+		port := 20000 + (100*os.Getpid()+2*int(pairsTried.Add(1)))%10000
+		if isFree(port) && isFree(port+1) {
+			return fmt.Sprint("127.0.0.1:", port)
+		}
+	}
+	t.Fatal("no ports are free")
+	return ""
+}
+
+func isFree(port int) bool {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	return err == nil && listener.Close() == nil
+}
+
 func newJob(t *testing.T) *job {
 	t.Parallel()
-	return &job{t: t, root: t.TempDir(), join: "127.0.0.1:0", roles: map[string]*process{}, env: []string{
+	return &job{t: t, root: t.TempDir(), join: freeAddress(t), roles: map[string]*process{}, env: []string{
 		"HETVEC_SECRET=the secret of " + t.Name(), "HETVEC_TIMEOUT=2s", "HETVEC_PATIENCE=1m", "HETVEC_CHECKPOINT_EVERY=50ms", "HETVEC_THREADS=1",
 	}}
 }
@@ -250,9 +273,10 @@ func (j *job) start(name string, flags ...string) *process {
 		command = append(j.host(name), program)
 	}
 	must(j.t, os.MkdirAll(j.path(name), 0o777))
+	_, again := j.roles[name]
 	j.roles[name] = start(j.t, j.path(name), j.env, slices.Concat(command, args, flags)...)
-	if name == "coordinator" && strings.HasSuffix(j.join, ":0") {
-		j.join = j.roles[name].awaitLog(`listening .*address=(\S+) `)
+	if name == "coordinator" && !again {
+		j.roles[name].awaitLog("listening")
 	}
 	return j.roles[name]
 }
