@@ -9,6 +9,8 @@ import (
 const (
 	// roundsPerWorker in a stage trades traffic, which rises with it, against staleness.
 	roundsPerWorker = 30
+	// maxTokensPerNode is where traffic no longer counts, and a longer round is only staler.
+	maxTokensPerNode = 80
 	// maxThreadTokens keeps a round to seconds, since a checkpoint waits for those in hand.
 	maxThreadTokens = 1 << 23
 	// maxRoundUnits keeps a lease within a message header.
@@ -25,6 +27,7 @@ func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 		size = float64(tokens) / unitTokens
 	} else if workers > 1 {
 		size *= shrink(plan.Work/float64(roundsPerWorker*workers*plan.Nodes), 1-float64(left)/units)
+		size = min(size, maxTokensPerNode*float64(plan.Nodes)/unitTokens)
 	}
 	if workers > 1 {
 		// Each worker holds two rounds. Shrinking ones let all finish together.
@@ -40,6 +43,6 @@ func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 // are then seldom reused within a round of any size, so exchanges cost little. They help most
 // at the start, when workers that are left alone grow their vectors in unrelated directions.
 func shrink(tokensPerNode, progress float64) float64 {
-	sparse := 1 / (1 + tokensPerNode*tokensPerNode)
+	sparse := 1 / (1 + math.Pow(tokensPerNode/0.6, 4))
 	return 1 - sparse + sparse*math.Sqrt(0.003+0.8*progress)
 }
