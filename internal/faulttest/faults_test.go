@@ -313,10 +313,7 @@ func TestClusterExamplesRunAsWritten(t *testing.T) {
 		text, _ := os.ReadFile("../../" + page)
 		found := example.FindSubmatch(text)
 		if found == nil {
-			if page != "README.md" {
-				t.Errorf("%s has no example", page)
-			}
-			continue
+			t.Fatalf("%s has no example", page)
 		}
 		if !isFree(7400) || !isFree(7401) {
 			t.Skip("the example's ports belong to another program")
