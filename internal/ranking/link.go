@@ -55,7 +55,9 @@ func EvaluateLinks(ctx context.Context, r *result.Result, train *graph.Graph, te
 		return nil, err
 	}
 	e := &linkEvaluator{heldOut: h, LinkOptions: options, degrees: h.train.degrees(h.items)}
-	e.userScales, e.itemScales = e.scales(h.users), e.scales(h.items)
+	if options.Cosine {
+		e.userScales, e.itemScales = inverseLengths(h.users), inverseLengths(h.items)
+	}
 
 	report := &LinkReport{Protocol: options.protocol(), Coverage: h.coverage}
 	var group errgroup.Group
@@ -85,11 +87,10 @@ type linkEvaluator struct {
 	userScales, itemScales []float32
 }
 
-// scales is what each vector is multiplied by before a dot product.
-func (e *linkEvaluator) scales(s *side) []float32 {
-	scales := slices.Repeat([]float32{1}, len(s.trained))
+func inverseLengths(s *side) []float32 {
+	scales := make([]float32, len(s.trained))
 	for i, trained := range s.trained {
-		if e.Cosine && trained {
+		if trained {
 			scales[i] = float32(1 / math.Sqrt(float64(kernel.Dot(s.vectors.Row(i), s.vectors.Row(i)))))
 		}
 	}
@@ -137,11 +138,21 @@ func (e *linkEvaluator) compare(ctx context.Context, tickets func(item uint32) u
 type pairScore func(dst []float32, user uint32, items []uint32) []float32
 
 func (e *linkEvaluator) byVectors(dst []float32, user uint32, items []uint32) []float32 {
-	const prefetchAhead = 4
-	vector := e.users.vectors.Row(int(user))
+	const prefetchAhead = 8
+	vector, first := e.users.vectors.Row(int(user)), len(dst)
+	for _, item := range items[:min(prefetchAhead, len(items))] {
+		kernel.Prefetch(e.items.vectors.Row(int(item)))
+	}
 	for i, item := range items {
-		kernel.Prefetch(e.items.vectors.Row(int(items[min(i+prefetchAhead, len(items)-1)])))
-		dst = append(dst, kernel.Dot(vector, e.items.vectors.Row(int(item)))*e.userScales[user]*e.itemScales[item])
+		if i+prefetchAhead < len(items) {
+			kernel.Prefetch(e.items.vectors.Row(int(items[i+prefetchAhead])))
+		}
+		dst = append(dst, kernel.Dot(vector, e.items.vectors.Row(int(item))))
+	}
+	if e.Cosine {
+		for i, item := range items {
+			dst[first+i] *= e.userScales[user] * e.itemScales[item]
+		}
 	}
 	return dst
 }

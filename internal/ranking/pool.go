@@ -3,6 +3,7 @@ package ranking
 import (
 	"slices"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/rng"
 )
 
@@ -17,10 +18,13 @@ type pool struct {
 func newPool(nodes int, tickets func(node uint32) uint32) *pool {
 	p := &pool{firstTicket: make([]uint32, nodes+1)}
 	for node := range uint32(nodes) {
+		p.firstTicket[node+1] = p.firstTicket[node] + tickets(node)
+	}
+	p.holders = alloc.Slice[uint32](0, int(p.firstTicket[nodes]))
+	for node := range uint32(nodes) {
 		for range tickets(node) {
 			p.holders = append(p.holders, node)
 		}
-		p.firstTicket[node+1] = uint32(len(p.holders))
 	}
 	return p
 }
