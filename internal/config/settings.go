@@ -78,11 +78,11 @@ type count struct {
 func (s *Settings) counts() []count {
 	return []count{
 		{&s.Dim, "dim", 4096, "values in a vector (default 128)"},
-		{&s.Walks, "walks", 100_000, "walks from each start node, for each metapath (default 10, more on a small graph)"},
+		{&s.Walks, "walks", 100_000, "walks from each start node, for each metapath (default 10, more on a small graph; nshe and bine have their own)"},
 		{&s.Length, "length", 10_000, "nodes in a walk (default 80)"},
-		{&s.Window, "window", 128, "context nodes on each side of a centre (default 7)"},
-		{&s.Negatives, "negatives", 256, "negatives for each context (default 5)"},
-		{&s.Epochs, "epochs", 10_000, "passes, each with fresh samples (default 1)"},
+		{&s.Window, "window", 128, "context nodes on each side of a centre (default 7; nshe 30, bine 5)"},
+		{&s.Negatives, "negatives", 256, "negatives for each context (default 5; bine 4)"},
+		{&s.Epochs, "epochs", 10_000, "passes, each with fresh samples (default 1; nshe and bine have their own)"},
 	}
 }
 
@@ -94,7 +94,7 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	for _, c := range s.counts() {
 		flags.Var(Positive(c.value), c.name, c.help)
 	}
-	flags.Var(Positive(&s.Rate), "lr", "initial learning rate (default 0.025, less with a larger window or more negatives)")
+	flags.Var(Positive(&s.Rate), "lr", "initial learning rate (default 0.025, less with a larger window or more negatives; nshe and bine have their own)")
 	flags.Float64Var(&s.Subsample, "subsample", 0, "thin out nodes above this share of all tokens; 0 is off")
 	flags.Uint64Var(&s.Seed, "seed", 0, "seed of every random choice")
 	flags.StringVar(&s.Init, "init", "", "earlier result `folder` to continue from")

@@ -71,7 +71,7 @@ func (t *topology) deepWalk(s *config.Settings) (*model.Model, error) {
 	walk.Model, walk.Epochs, walk.Rate, walk.NSHE = config.DeepWalk, 0, 0, config.NSHESettings{}
 	walk.Window = cmp.Or(walk.Window, defaultWindow)
 	walk.Walks = cmp.Or(walk.Walks, min(max(walkTokens/(t.linked*cmp.Or(walk.Length, 80)), minWalks), maxWalks))
-	m, err := skipgram.New(t.Graph, &walk)
+	m, err := skipgram.New(t.bothWays(), &walk)
 	s.Walks, s.Length, s.Window, s.Negatives = walk.Walks, walk.Length, walk.Window, walk.Negatives
 	return m, err
 }

@@ -3,6 +3,7 @@ package nshe
 import (
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -146,6 +147,41 @@ func TestEveryVariantLearns(t *testing.T) {
 			if slices.Max(vectors.Row(node)[dim:]) != 0 || slices.Min(vectors.Row(node)[dim:]) != 0 {
 				t.Fatalf("%+v: node %d has padding %v", options, node, vectors.Row(node)[dim:])
 			}
+		}
+	}
+}
+
+func TestEdgeDirectionChangesNothing(t *testing.T) {
+	run := func(relation string) []float32 {
+		var text strings.Builder
+		for i := range 40 {
+			fmt.Fprintf(&text, "user:%d item:%d %s\n", i%13, i%7, relation)
+		}
+		vectors, _ := train(t, graphtest.Parse(t, text.String()), &config.Settings{Model: config.NSHE, Dim: 8, Walks: 2, Epochs: 3})
+		return vectors.Data
+	}
+	if !slices.Equal(run("@buys>"), run("@buys")) {
+		t.Error("a directed relation gives other vectors than an undirected one")
+	}
+}
+
+func TestABatchLargerThanTheGraphTakesNoLongerSteps(t *testing.T) {
+	g := randomGraph(t, "star", 5)
+	run := func(batch int) []float32 {
+		vectors, _ := train(t, g, &config.Settings{Model: config.NSHE, Dim: 8, Walks: 2, Epochs: 3, NSHE: config.NSHESettings{Batch: batch}})
+		return vectors.Data
+	}
+	if !slices.Equal(run(g.Nodes()), run(2000)) {
+		t.Error("the vectors depend on the unused part of the batch")
+	}
+}
+
+// A merge gives keep*shared + trained - keep*start, and trained is at least start decayed.
+func TestMergingKeepsTheSecondMomentPositive(t *testing.T) {
+	for steps := 1; steps <= 64*roundSteps; steps++ {
+		keep, _ := model.Merge{}.Weights(float32(steps) * stepMass)
+		if left := math.Pow(squareDecay, float64(steps)); float64(keep) >= left {
+			t.Fatalf("after %d steps %v of the moment is left, but a merge takes %v", steps, left, keep)
 		}
 	}
 }

@@ -50,6 +50,20 @@ func newTopology(g *graph.Graph) *topology {
 	return t
 }
 
+// bothWays returns a view of the graph in which an unguided walk also goes against directed
+// edges. Along them alone, most walks would end within a few steps.
+func (t *topology) bothWays() *graph.Graph {
+	view := &graph.Graph{Types: slices.Clone(t.Types), Relations: t.Relations}
+	for kind := range view.Types {
+		links := slices.Clone(t.Types[kind].Links)
+		for i := range links {
+			links[i].Backward = false
+		}
+		view.Types[kind].Links = links
+	}
+	return view
+}
+
 // edgeList is one node's edges. weights is nil if all are 1.
 type edgeList struct {
 	to      []uint32

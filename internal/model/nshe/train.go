@@ -25,7 +25,8 @@ const roundSteps = 8
 
 // stepMass sets how much of other workers' changes a merge keeps: about half after a whole
 // round. Every worker replaces most of Adam's first moment, so keeping much more would make
-// it oscillate; keeping much less would throw their work away.
+// it oscillate; keeping much less would throw their work away. A merge also takes away less of
+// the second moment than a worker's own steps leave of it, so that moment stays positive.
 const stepMass = 0.5
 
 // denseSize counts Block.Dense: the parameters, Adam's two moments, and its number of steps.
@@ -36,9 +37,10 @@ func (n *network) trainingStage(s *config.Settings) *model.Stage {
 	samplers := sync.Pool{New: func() any { return newSampler(n) }}
 	// A worker binds in every round, so the steps' memory has to outlive a binding.
 	steps := sync.Pool{New: func() any { return newStep(n) }}
-	inputRate := float32(inputRateRatio * float64(s.NSHE.Batch))
+	batchSize := n.evenBatch(s.NSHE.Batch)
+	inputRate := float32(inputRateRatio * batchSize)
 	return &model.Stage{
-		Name: "network", Passes: s.Epochs, Work: n.oneIfLinked, UnitWork: n.evenBatch(s.NSHE.Batch),
+		Name: "network", Passes: s.Epochs, Work: n.oneIfLinked, UnitWork: batchSize,
 		Reads: only(model.Embedding), Writes: model.PartSet{model.Embedding: !n.frozen},
 		ReadsDense: true, WritesDense: true, MaxRoundUnits: roundSteps,
 		Rate: model.LinearDecay(s.Rate),
