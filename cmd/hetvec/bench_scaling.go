@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -100,7 +101,11 @@ func (f *scalingFlags) addJobFlags(flags *pflag.FlagSet) {
 	f.job.add(&donor)
 	donor.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flags.Lookup(flag.Name) == nil && !slices.Contains(withheld, flag.Name) {
-			flag.Value = forwarded{flag.Value, flag.Name, &f.study.Flags}
+			to := &f.study.Flags
+			if slices.Contains(clusterOnlyFlags, flag.Name) {
+				to = &f.study.ClusterFlags
+			}
+			flag.Value = forwarded{flag.Value, flag.Name, to}
 			if flag.DefValue == "[]" {
 				flag.DefValue = "" // pflag no longer knows that this is an empty list
 			}
@@ -122,8 +127,8 @@ func (f *scalingFlags) plan(flags *pflag.FlagSet) (err error) {
 		return fault.BadInput("--time-limit must be positive")
 	case len(f.workers) > 0 && len(f.threads) > 0 && (len(f.threads) > 1 || f.threads[0] < 1):
 		return fault.BadInput("with --workers, --threads is one positive number: the threads of each worker")
-	case len(f.workers) == 0 && s.WorkerMemory > 0:
-		return fault.BadInput("--worker-memory needs --workers")
+	case len(f.workers) == 0 && slices.ContainsFunc(clusterOnlyFlags, flags.Changed):
+		return fault.BadInput("--%s need --workers", strings.Join(clusterOnlyFlags, ", --"))
 	case !f.emulate && slices.ContainsFunc([]string{"link", "cores", "period"}, flags.Changed):
 		return fault.BadInput("--link, --cores and --period need --emulate")
 	case f.emulate && onHosts:

@@ -19,6 +19,9 @@ import (
 	"github.com/hetvec/hetvec/metrics"
 )
 
+// clusterOnlyFlags mean nothing to training in one process.
+var clusterOnlyFlags = []string{"partition", "round-tokens", "float32", "worker-memory", "timeout", "patience"}
+
 func init() {
 	var flags jobFlags
 	var clusterFlag string
@@ -36,7 +39,7 @@ The defaults shown for shared flags are those of the walk models; see docs/bine.
   hetvec train graph/ --out result --workers 4 --servers 2`,
 		// Args runs before the environment and the job file are read, which may serve other roles too.
 		Args: func(cmd *cobra.Command, _ []string) error {
-			for _, name := range []string{"partition", "round-tokens", "float32", "worker-memory", "timeout", "patience"} {
+			for _, name := range clusterOnlyFlags {
 				if cmd.Flags().Changed(name) {
 					clusterFlag = name
 				}

@@ -32,11 +32,12 @@ func (s *Study) train(ctx context.Context, count, walks int, out string) (ended 
 	if walks > 0 {
 		job = append(job, fmt.Sprint("--walks=", walks))
 	}
-	threads := s.WorkerThreads
+	train, threads := []string{s.Program, "train"}, s.WorkerThreads
 	if s.Unit == Threads {
 		threads = max(count, 1)
 	} else if count != baseline {
-		job = append(job, fmt.Sprint("--workers=", count), fmt.Sprint("--servers=", count))
+		job = append(slices.Concat(job, s.ClusterFlags), fmt.Sprint("--workers=", count), fmt.Sprint("--servers=", count))
+		train = append(train, fmt.Sprint("--worker-memory=", s.WorkerMemory))
 	}
 	job = slices.Concat(job, []string{"--"}, s.Paths)
 
@@ -47,7 +48,6 @@ func (s *Study) train(ctx context.Context, count, walks int, out string) (ended 
 	if s.Cluster != nil {
 		prefix = s.Cluster.baselinePrefix
 	}
-	train := []string{s.Program, "train", fmt.Sprint("--worker-memory=", s.WorkerMemory)}
 	err = wait(ctx, command(ctx, prefix, train, threadsFlag(threads), job))
 	return time.Now(), err
 }

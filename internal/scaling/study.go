@@ -32,6 +32,8 @@ type Study struct {
 	Paths, Flags []string
 	Graph        *graph.Graph
 	Model        string
+	// ClusterFlags are for the runs that have workers.
+	ClusterFlags []string
 	// Labels is empty to leave out Micro-F1. The largest set is scored.
 	Labels []*input.Labels
 
@@ -95,7 +97,7 @@ func (s Study) Measure(ctx context.Context, progress func(*Curve) error) (err er
 		defer func() { err = cmp.Or(remove(), err) }()
 		s.Logger = s.Logger.With("emulation", true)
 	}
-	curve := &Curve{FormatVersion: FormatVersion, Label: s.Label, Unit: s.Unit, Emulation: s.Emulation, Graph: s.Graph.Fingerprint(), Flags: s.Flags}
+	curve := &Curve{FormatVersion: FormatVersion, Label: s.Label, Unit: s.Unit, Emulation: s.Emulation, Graph: s.Graph.Fingerprint(), Flags: slices.Concat(s.Flags, s.ClusterFlags)}
 	if curve.Baseline, curve.Settings, err = s.run(ctx, baseline, 0); err != nil {
 		return err
 	}

@@ -83,7 +83,9 @@ func TestStudies(t *testing.T) {
 	})
 	t.Run("hosts", func(t *testing.T) {
 		// As ssh does, this prefix drops the environment and gives its words to a shell.
-		checkCurve(t, onHosts(`env -u HETVEC_SECRET sh -c 'eval "$*"' host{i}`))
+		s := onHosts(`env -u HETVEC_SECRET sh -c 'eval "$*"' host{i}`)
+		s.ClusterFlags = []string{"--float32"} // which the baseline would refuse
+		checkCurve(t, s)
 	})
 	t.Run("worker memory", func(t *testing.T) {
 		for _, s := range []Study{study, onHosts("env")} {
