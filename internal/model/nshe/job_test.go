@@ -62,7 +62,8 @@ func TestFourWorkersMatchOneProcess(t *testing.T) {
 	if want < 0.8 || got < want-0.03 {
 		t.Errorf("Micro-F1 is %v on four workers, and %v in one process", got, want)
 	}
-	if got, want := networkLoss(shared), networkLoss(alone); got > want+0.07 {
+	// An untrained network has as good a Micro-F1, but a loss of 1.31.
+	if got, want := networkLoss(shared), networkLoss(alone); want > 1.2 || got > want+0.07 {
 		t.Errorf("the loss is %v on four workers, and %v in one process", got, want)
 	}
 }
@@ -77,7 +78,7 @@ func TestFeaturesReachTheVectors(t *testing.T) {
 		labels[author] = int(random.Below(classes))
 		authors.Features[author*classes+labels[author]] = 1
 	}
-	if got := eval.MicroF1(finish(t, job).Vectors, labels, 0.5); got < 0.4 {
+	if got := eval.MicroF1(finish(t, job).Vectors, labels, 0.5); got < 0.65 {
 		t.Errorf("Micro-F1 is %v for a class that only the features tell, against 0.25 by chance", got)
 	}
 }

@@ -35,14 +35,14 @@ func (l layer) randomise(parameters []float32, random *rng.Stream) {
 	l.draw(weights.RowRange(kernel.Pad(l.lead), weights.Rows), deviation, random)
 }
 
-// passThrough makes the layer copy its lead values, and add its extra ones at half their length
+// passThrough makes the layer copy its lead values, and add its extra ones at their own length
 // in random directions. Random weights throughout would blur what deepwalk has learned.
 func (l layer) passThrough(parameters []float32, random *rng.Stream) {
 	weights, _ := l.in(parameters)
 	for i := range l.lead {
 		weights.Row(i)[i] = 1
 	}
-	l.draw(weights.RowRange(kernel.Pad(l.lead), weights.Rows), 0.5/math.Sqrt(float64(l.out)), random)
+	l.draw(weights.RowRange(kernel.Pad(l.lead), weights.Rows), 1/math.Sqrt(float64(l.out)), random)
 }
 
 func (l layer) draw(weights kernel.Matrix, deviation float64, random *rng.Stream) {
