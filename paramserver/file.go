@@ -1,7 +1,6 @@
 package paramserver
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -179,18 +178,28 @@ func readChunk(path string, chunk int, rows *Rows) error {
 		if bucket == nil {
 			return io.EOF
 		}
-		value := bytes.NewBuffer(bucket.Get(chunkKey))
-		var header chunkHeader
-		if err := binary.Read(value, binary.LittleEndian, &header); err != nil || header.Version != fileVersion {
+		if !decodeChunk(bucket.Get(chunkKey), rows) {
 			return fmt.Errorf("%w: %s is not in format %d", wire.ErrDamaged, path, fileVersion)
-		}
-		rows.Resize(int(header.Rows), int(header.Dim))
-		rows.Dense = wire.Resize(rows.Dense, int(header.Dense))
-		for _, piece := range rows.pieces() {
-			copy(piece, value.Next(len(piece)))
 		}
 		return nil
 	})
+}
+
+// decodeChunk reports false, before it allocates, unless value is as long as its header says.
+func decodeChunk(value []byte, rows *Rows) bool {
+	var header chunkHeader
+	used, err := binary.Decode(value, binary.LittleEndian, &header)
+	const nodeAndMark = 5
+	rowBytes := nodeAndMark + 4*float64(model.Parts)*float64(header.Dim)
+	if err != nil || header.Version != fileVersion || float64(header.Rows)*rowBytes+4*float64(header.Dense) != float64(len(value)-used) {
+		return false
+	}
+	rows.Resize(int(header.Rows), int(header.Dim))
+	rows.Dense = wire.Resize(rows.Dense, int(header.Dense))
+	for _, piece := range rows.pieces() {
+		used += copy(piece, value[used:])
+	}
+	return true
 }
 
 // Restore puts the file's rows into table, whatever its number of shards.

@@ -1,6 +1,8 @@
 package paramserver
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 	"os"
@@ -95,4 +97,17 @@ func TestFailedSaveAndPruneSpareWhatCounts(t *testing.T) {
 	if names, _ := list(dir); !slices.Equal(names, []string{"JOB-B-0-of-1.shard", "OTHER-A-0-of-1.shard"}) {
 		t.Errorf("the folder holds %v", names)
 	}
+}
+
+func FuzzDecodeChunk(f *testing.F) {
+	for _, header := range []chunkHeader{{fileVersion, 1, 2, 1}, {fileVersion, math.MaxUint32, math.MaxUint32, 0}} {
+		value, _ := binary.Append(nil, binary.LittleEndian, header)
+		f.Add(append(value, "twenty-five bytes of rows"...))
+	}
+	f.Fuzz(func(t *testing.T, value []byte) {
+		var rows Rows
+		if decodeChunk(value, &rows) && !bytes.Equal(slices.Concat(rows.pieces()...), value[binary.Size(chunkHeader{}):]) {
+			t.Fatal("the rows are not the chunk's bytes")
+		}
+	})
 }
