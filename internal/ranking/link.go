@@ -105,6 +105,10 @@ func (e *linkEvaluator) compare(ctx context.Context, tickets func(item uint32) u
 		}
 		return tickets(item)
 	})}
+	// Where the vectors outgrow the cache, a few users in a row draw from one stream, and so read
+	// nearly the same rows. The distribution of each user's negatives is the same.
+	const cachedItems, maxSharers = 1 << 15, 64
+	sharers := uint32(min(max(e.items.size()/cachedItems, 1), maxSharers))
 	var model, degree linkScorer
 	var excluded, wanted, opponents []uint32
 	for user := range uint32(len(e.test)) {
@@ -115,13 +119,13 @@ func (e *linkEvaluator) compare(ctx context.Context, tickets func(item uint32) u
 		if err := ctx.Err(); err != nil {
 			return LinkComparison{}, err
 		}
-		random := rng.New(e.Seed, uint64(user))
+		random := rng.New(e.Seed, uint64(user/sharers))
 		excluded = e.excluded(excluded[:0], user, e.train, e.test)
 		rivals := negatives.draw(e.Rivals, excluded, &random)
 		if len(rivals) == 0 {
 			continue
 		}
-		opponents = opponents[:0]
+		opponents, random = opponents[:0], random+rng.Stream(user%sharers)
 		for range wanted {
 			opponents = append(opponents, random.Below(uint32(len(rivals))))
 		}
