@@ -10,7 +10,7 @@ const (
 	// roundsPerWorker in a stage trades traffic, which rises with it, against staleness.
 	roundsPerWorker = 30
 	// maxTokensPerNode is where traffic no longer counts, and a longer round is only staler.
-	maxTokensPerNode = 80
+	maxTokensPerNode = 128
 	// maxThreadTokens keeps a round to seconds, since a checkpoint waits for those in hand.
 	maxThreadTokens = 1 << 23
 	// maxRoundUnits keeps a lease within a message header.
@@ -26,12 +26,12 @@ func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 	if tokens > 0 {
 		size = float64(tokens) / unitTokens
 	} else if workers > 1 {
-		size *= shrink(plan.Work/float64(roundsPerWorker*workers*plan.Nodes), 1-float64(left)/units)
+		size *= resize(plan.Work/float64(roundsPerWorker*workers*plan.Nodes), 1-float64(left)/units)
 		size = min(size, maxTokensPerNode*float64(plan.Nodes)/unitTokens)
 	}
 	if workers > 1 {
 		// Each worker holds two rounds. Shrinking ones let all finish together.
-		size = min(size, max(float64(left)/float64(2*workers), size/8))
+		size = min(size, max(float64(left)/float64(2*workers), size/4))
 	}
 	if plan.Stage.MaxRoundUnits > 0 {
 		size = min(size, float64(plan.Stage.MaxRoundUnits))
@@ -39,10 +39,12 @@ func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 	return int(math.Ceil(min(size, maxRoundUnits)))
 }
 
-// shrink makes more and smaller rounds where a round would have few tokens for each node. Rows
-// are then seldom reused within a round of any size, so exchanges cost little. They help most
-// at the start, when workers that are left alone grow their vectors in unrelated directions.
-func shrink(tokensPerNode, progress float64) float64 {
-	sparse := 1 / (1 + math.Pow(tokensPerNode/0.6, 4))
-	return 1 - sparse + sparse*math.Sqrt(0.003+0.8*progress)
+// resize scales a round by the tokens that it would have for each node.
+//
+// With few, rows are seldom reused within a round of any size, so more exchanges cost little.
+// They help most at the start, when workers that are left alone grow their vectors in unrelated
+// directions. With many, every row travels in every round, so a longer one saves in proportion.
+func resize(tokensPerNode, progress float64) float64 {
+	sparse, dense := 1/(1+math.Pow(tokensPerNode/0.6, 4)), 1/(1+math.Pow(20/tokensPerNode, 4))
+	return 1 - sparse + sparse*math.Sqrt(0.003+0.8*progress) + dense/2
 }

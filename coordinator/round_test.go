@@ -13,7 +13,8 @@ func TestRoundsForEachWorker(t *testing.T) {
 		"one worker is never stale":   {1, 10, 29, 31},
 		"rows are reused":             {8, 2400, 30, 36},
 		"rows are seldom reused":      {8, 24, 60, 90},
-		"traffic no longer registers": {8, 48_000, 70, 85},
+		"traffic no longer registers": {8, 76_800, 70, 85},
+		"every row is in every round": {8, 14_400, 20, 25},
 	} {
 		plan := partition.NewPlan(&model.Model{
 			Layout: model.Layout{Nodes: nodes},
