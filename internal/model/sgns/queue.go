@@ -12,6 +12,8 @@ import (
 // negative for a negative sample, zero for no term.
 type Pair = [kernel.TileCentres]float32
 
+const fullTargets = 8192
+
 // Queue collects tiles between two parts of a block. One thread owns it.
 type Queue struct {
 	tiles            kernel.Tiles
@@ -21,7 +23,10 @@ type Queue struct {
 
 // NewQueue returns a queue whose centres and targets are rows of the given parts.
 func NewQueue(block *model.Block, centres, targets model.Part) *Queue {
-	return &Queue{block: block, centres: centres, targets: targets}
+	// A worker makes queues for every round, and growing them would leave several times the garbage.
+	const room = fullTargets + fullTargets/4
+	tiles := kernel.Tiles{Targets: make([]uint32, 0, room), Weights: make([]Pair, 0, room/4)}
+	return &Queue{tiles, block, centres, targets}
 }
 
 // Add appends a tile with room for count targets, which the caller must fill. The weights
@@ -53,7 +58,7 @@ func (q *Queue) add(centres *[kernel.TileCentres]uint32, count, firstWeight int)
 }
 
 // Full reports that the queue should be trained, before it outgrows the cache.
-func (q *Queue) Full() bool { return len(q.tiles.Targets) >= 8192 }
+func (q *Queue) Full() bool { return len(q.tiles.Targets) >= fullTargets }
 
 // AddMass adds the queued terms to the block's Mass, if it keeps one. Call it before Train,
 // unless the model has a cheaper way to the same sums.
