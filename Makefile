@@ -48,7 +48,8 @@ bench: build
 	$(PYTHON) examples/peers/compare.py --hetvec bin/hetvec $(if $(PEER),--peer '$(PEER)') $(GRAPHS)
 
 # An emulation of 16 machines. Needs Linux, root, iproute2 and two idle cores.
-EMULATE = bin/hetvec bench scaling --metapath author-paper-venue-paper-author \
+# A host of 0.1 core has no use for the second scheduler thread that Go would give it.
+EMULATE = GOMAXPROCS=1 bin/hetvec bench scaling --metapath author-paper-venue-paper-author \
 	--workers 1,2,4,8,16 --emulate --time-limit 30m
 HEAVY = out/scaling/small --labels out/scaling/small --walks 1000
 LIGHT = out/scaling/large --labels out/scaling/large --walks 10
