@@ -915,7 +915,7 @@ GLOBL bits3f7fdef1<>(SB), RODATA|NOPTR, $4
 
 // func tileUpdateAVX2(t *tile)
 // Requires: AVX, FMA3
-TEXT ·tileUpdateAVX2(SB), NOSPLIT, $0-8
+TEXT ·tileUpdateAVX2(SB), NOSPLIT, $192-8
 	MOVQ t+0(FP), CX
 	MOVQ 48(CX), DX
 	SHLQ $0x02, DX
@@ -931,9 +931,11 @@ l47:
 	CMPQ    AX, DX
 	JA      l48
 	MOVQ    (CX), R10
-	LEAQ    (R10)(SI*1), R10
+	ADDQ    SI, R10
 	MOVQ    24(CX), R11
-	LEAQ    (R11)(SI*1), R11
+	ADDQ    SI, R11
+	LEAQ    31(SP), R12
+	ANDQ    $-32, R12
 	MOVL    32(DI), AX
 	IMULQ   DX, AX
 	LEAQ    (R10)(AX*1), AX
@@ -941,20 +943,26 @@ l47:
 	MOVL    (DI), AX
 	IMULQ   DX, AX
 	VMOVUPS (R10)(AX*1), Y0
+	VMOVUPS 32(R10)(AX*1), Y1
 	MOVL    36(DI), AX
 	IMULQ   DX, AX
 	LEAQ    (R10)(AX*1), AX
 	LONG    $0x00480d0f
 	MOVL    4(DI), AX
 	IMULQ   DX, AX
-	VMOVUPS (R10)(AX*1), Y1
+	VMOVUPS (R10)(AX*1), Y2
+	VMOVUPS 32(R10)(AX*1), Y3
+	VMOVUPS Y3, (R12)
 	MOVL    40(DI), AX
 	IMULQ   DX, AX
 	LEAQ    (R10)(AX*1), AX
 	LONG    $0x00480d0f
 	MOVL    8(DI), AX
 	IMULQ   DX, AX
-	VMOVUPS (R10)(AX*1), Y2
+	VMOVUPS (R10)(AX*1), Y3
+	VMOVUPS Y3, 32(R12)
+	VMOVUPS 32(R10)(AX*1), Y3
+	VMOVUPS Y3, 64(R12)
 	MOVL    44(DI), AX
 	IMULQ   DX, AX
 	LEAQ    (R10)(AX*1), AX
@@ -962,110 +970,77 @@ l47:
 	MOVL    12(DI), AX
 	IMULQ   DX, AX
 	VMOVUPS (R10)(AX*1), Y3
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS 32(R10)(AX*1), Y3
+	VMOVUPS Y3, 128(R12)
+	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	XORL    R12, R12
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	XORL    R13, R13
 
 l49:
-	MOVL         224(R8)(R12*1), AX
+	MOVL         224(R8)(R13*1), AX
 	IMULQ        DX, AX
 	LEAQ         (R11)(AX*1), AX
 	LONG         $0x00480d0f
-	MOVL         (R8)(R12*1), AX
+	MOVL         (R8)(R13*1), AX
 	IMULQ        DX, AX
-	VMOVUPS      (R11)(AX*1), Y8
-	VBROADCASTSS (R9)(R12*4), Y9
-	VBROADCASTSS 4(R9)(R12*4), Y10
-	VBROADCASTSS 8(R9)(R12*4), Y11
-	VBROADCASTSS 12(R9)(R12*4), Y12
-	VFMADD231PS  Y9, Y8, Y4
-	VFMADD231PS  Y10, Y8, Y5
-	VFMADD231PS  Y11, Y8, Y6
-	VFMADD231PS  Y12, Y8, Y7
-	VFMADD231PS  Y9, Y0, Y8
-	VFMADD231PS  Y10, Y1, Y8
-	VFMADD231PS  Y11, Y2, Y8
-	VFMADD231PS  Y12, Y3, Y8
-	VMOVUPS      Y8, (R11)(AX*1)
-	ADDQ         $0x00000004, R12
-	CMPQ         R12, BX
+	VBROADCASTSS (R9)(R13*4), Y11
+	VBROADCASTSS 4(R9)(R13*4), Y12
+	VBROADCASTSS 8(R9)(R13*4), Y13
+	VBROADCASTSS 12(R9)(R13*4), Y14
+	VMOVUPS      (R11)(AX*1), Y15
+	VFMADD231PS  Y11, Y15, Y3
+	VFMADD231PS  Y12, Y15, Y5
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y9
+	VFMADD231PS  Y0, Y11, Y15
+	VFMADD231PS  Y2, Y12, Y15
+	VFMADD231PS  32(R12), Y13, Y15
+	VFMADD231PS  96(R12), Y14, Y15
+	VMOVUPS      Y15, (R11)(AX*1)
+	VMOVUPS      32(R11)(AX*1), Y15
+	VFMADD231PS  Y11, Y15, Y4
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y10
+	VFMADD231PS  Y1, Y11, Y15
+	VFMADD231PS  (R12), Y12, Y15
+	VFMADD231PS  64(R12), Y13, Y15
+	VFMADD231PS  128(R12), Y14, Y15
+	VMOVUPS      Y15, 32(R11)(AX*1)
+	ADDQ         $0x00000004, R13
+	CMPQ         R13, BX
 	JB           l49
 	MOVL         (DI), AX
 	IMULQ        DX, AX
-	VADDPS       (R10)(AX*1), Y4, Y4
-	VMOVUPS      Y4, (R10)(AX*1)
+	VADDPS       (R10)(AX*1), Y3, Y3
+	VMOVUPS      Y3, (R10)(AX*1)
+	VADDPS       32(R10)(AX*1), Y4, Y4
+	VMOVUPS      Y4, 32(R10)(AX*1)
 	MOVL         4(DI), AX
 	IMULQ        DX, AX
 	VADDPS       (R10)(AX*1), Y5, Y5
 	VMOVUPS      Y5, (R10)(AX*1)
+	VADDPS       32(R10)(AX*1), Y6, Y6
+	VMOVUPS      Y6, 32(R10)(AX*1)
 	MOVL         8(DI), AX
-	IMULQ        DX, AX
-	VADDPS       (R10)(AX*1), Y6, Y6
-	VMOVUPS      Y6, (R10)(AX*1)
-	MOVL         12(DI), AX
 	IMULQ        DX, AX
 	VADDPS       (R10)(AX*1), Y7, Y7
 	VMOVUPS      Y7, (R10)(AX*1)
-	MOVQ         (CX), AX
-	LEAQ         32(AX)(SI*1), AX
-	MOVQ         24(CX), R10
-	LEAQ         32(R10)(SI*1), R10
-	MOVL         (DI), R11
-	IMULQ        DX, R11
-	VMOVUPS      (AX)(R11*1), Y0
-	MOVL         4(DI), R11
-	IMULQ        DX, R11
-	VMOVUPS      (AX)(R11*1), Y1
-	MOVL         8(DI), R11
-	IMULQ        DX, R11
-	VMOVUPS      (AX)(R11*1), Y2
-	MOVL         12(DI), R11
-	IMULQ        DX, R11
-	VMOVUPS      (AX)(R11*1), Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	XORL         R11, R11
-
-l50:
-	MOVL         (R8)(R11*1), R12
-	IMULQ        DX, R12
-	VMOVUPS      (R10)(R12*1), Y8
-	VBROADCASTSS (R9)(R11*4), Y9
-	VBROADCASTSS 4(R9)(R11*4), Y10
-	VBROADCASTSS 8(R9)(R11*4), Y11
-	VBROADCASTSS 12(R9)(R11*4), Y12
-	VFMADD231PS  Y9, Y8, Y4
-	VFMADD231PS  Y10, Y8, Y5
-	VFMADD231PS  Y11, Y8, Y6
-	VFMADD231PS  Y12, Y8, Y7
-	VFMADD231PS  Y9, Y0, Y8
-	VFMADD231PS  Y10, Y1, Y8
-	VFMADD231PS  Y11, Y2, Y8
-	VFMADD231PS  Y12, Y3, Y8
-	VMOVUPS      Y8, (R10)(R12*1)
-	ADDQ         $0x00000004, R11
-	CMPQ         R11, BX
-	JB           l50
-	MOVL         (DI), R10
-	IMULQ        DX, R10
-	VADDPS       (AX)(R10*1), Y4, Y4
-	VMOVUPS      Y4, (AX)(R10*1)
-	MOVL         4(DI), R10
-	IMULQ        DX, R10
-	VADDPS       (AX)(R10*1), Y5, Y5
-	VMOVUPS      Y5, (AX)(R10*1)
-	MOVL         8(DI), R10
-	IMULQ        DX, R10
-	VADDPS       (AX)(R10*1), Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*1)
-	MOVL         12(DI), R10
-	IMULQ        DX, R10
-	VADDPS       (AX)(R10*1), Y7, Y7
-	VMOVUPS      Y7, (AX)(R10*1)
+	VADDPS       32(R10)(AX*1), Y8, Y8
+	VMOVUPS      Y8, 32(R10)(AX*1)
+	MOVL         12(DI), AX
+	IMULQ        DX, AX
+	VADDPS       (R10)(AX*1), Y9, Y9
+	VMOVUPS      Y9, (R10)(AX*1)
+	VADDPS       32(R10)(AX*1), Y10, Y10
+	VMOVUPS      Y10, 32(R10)(AX*1)
 	ADDQ         $0x00000040, SI
 	JMP          l47
 
@@ -1083,10 +1058,10 @@ TEXT ·rectifyAVX2(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l51:
+l50:
 	LEAQ    32(DX), SI
 	CMPQ    SI, BX
-	JA      l52
+	JA      l51
 	VMAXPS  (CX)(DX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*4)
 	VMAXPS  32(CX)(DX*4), Y0, Y1
@@ -1096,19 +1071,19 @@ l51:
 	VMAXPS  96(CX)(DX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(DX*4)
 	ADDQ    $0x00000020, DX
-	JMP     l51
+	JMP     l50
 
+l51:
 l52:
-l53:
 	LEAQ    8(DX), SI
 	CMPQ    SI, BX
-	JA      l54
+	JA      l53
 	VMAXPS  (CX)(DX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*4)
 	ADDQ    $0x00000008, DX
-	JMP     l53
+	JMP     l52
 
-l54:
+l53:
 	VZEROUPPER
 	RET
 
@@ -1123,10 +1098,10 @@ TEXT ·gateAVX2(SB), NOSPLIT, $0-76
 	XORL         BX, BX
 	MOVQ         dst_len+8(FP), SI
 
-l55:
+l54:
 	LEAQ    32(BX), DI
 	CMPQ    DI, SI
-	JA      l56
+	JA      l55
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x16, Y0, Y1, Y1
 	VANDPS  (CX)(BX*4), Y1, Y1
@@ -1144,21 +1119,21 @@ l55:
 	VANDPS  96(CX)(BX*4), Y1, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	ADDQ    $0x00000020, BX
-	JMP     l55
+	JMP     l54
 
+l55:
 l56:
-l57:
 	LEAQ    8(BX), DI
 	CMPQ    DI, SI
-	JA      l58
+	JA      l57
 	VMOVUPS (DX)(BX*4), Y1
 	VCMPPS  $0x16, Y0, Y1, Y1
 	VANDPS  (CX)(BX*4), Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $0x00000008, BX
-	JMP     l57
+	JMP     l56
 
-l58:
+l57:
 	VZEROUPPER
 	RET
 
@@ -1191,10 +1166,10 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-104
 	XORL         SI, SI
 	MOVQ         weights_len+8(FP), DI
 
-l59:
+l58:
 	LEAQ         32(SI), R8
 	CMPQ         R8, DI
-	JA           l60
+	JA           l59
 	VMOVUPS      (BX)(SI*4), Y10
 	VMULPS       (CX)(SI*4), Y0, Y11
 	VFMADD231PS  Y10, Y2, Y11
@@ -1280,13 +1255,13 @@ l59:
 	VFNMADD231PS Y6, Y10, Y12
 	VMOVUPS      Y12, 96(AX)(SI*4)
 	ADDQ         $0x00000020, SI
-	JMP          l59
+	JMP          l58
 
+l59:
 l60:
-l61:
 	LEAQ         8(SI), R8
 	CMPQ         R8, DI
-	JA           l62
+	JA           l61
 	VMOVUPS      (BX)(SI*4), Y10
 	VMULPS       (CX)(SI*4), Y0, Y11
 	VFMADD231PS  Y10, Y2, Y11
@@ -1309,9 +1284,9 @@ l61:
 	VFNMADD231PS Y6, Y10, Y12
 	VMOVUPS      Y12, (AX)(SI*4)
 	ADDQ         $0x00000008, SI
-	JMP          l61
+	JMP          l60
 
-l62:
+l61:
 	VZEROUPPER
 	RET
 
@@ -1330,10 +1305,10 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	XORL   DX, DX
 	MOVQ   a_len+8(FP), BX
 
-l63:
+l62:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l64
+	JA          l63
 	VMOVUPS     (AX)(DX*4), Z4
 	VFMADD231PS (CX)(DX*4), Z4, Z0
 	VMOVUPS     64(AX)(DX*4), Z4
@@ -1343,19 +1318,19 @@ l63:
 	VMOVUPS     192(AX)(DX*4), Z4
 	VFMADD231PS 192(CX)(DX*4), Z4, Z3
 	ADDQ        $0x00000040, DX
-	JMP         l63
+	JMP         l62
 
+l63:
 l64:
-l65:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l66
+	JA          l65
 	VMOVUPS     (AX)(DX*4), Z4
 	VFMADD231PS (CX)(DX*4), Z4, Z0
 	ADDQ        $0x00000010, DX
-	JMP         l65
+	JMP         l64
 
-l66:
+l65:
 	VADDPS        Z0, Z1, Z0
 	VADDPS        Z2, Z3, Z1
 	VADDPS        Z0, Z1, Z0
@@ -1383,10 +1358,10 @@ TEXT ·blendAVX512(SB), NOSPLIT, $0-60
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l67:
+l66:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l68
+	JA          l67
 	VMOVUPS     (CX)(DX*4), Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
@@ -1404,21 +1379,21 @@ l67:
 	VFMADD231PS 192(AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, 192(AX)(DX*4)
 	ADDQ        $0x00000040, DX
-	JMP         l67
+	JMP         l66
 
+l67:
 l68:
-l69:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l70
+	JA          l69
 	VMOVUPS     (CX)(DX*4), Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
-	JMP         l69
+	JMP         l68
 
-l70:
+l69:
 	VZEROUPPER
 	RET
 
@@ -1434,10 +1409,10 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-28
 	XORL         CX, CX
 	MOVQ         src_len+8(FP), DX
 
-l71:
+l70:
 	LEAQ    64(CX), BX
 	CMPQ    BX, DX
-	JA      l72
+	JA      l71
 	VANDPS  (AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z1, Z1
 	VANDPS  64(AX)(CX*4), Z0, Z5
@@ -1447,19 +1422,19 @@ l71:
 	VANDPS  192(AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z4, Z4
 	ADDQ    $0x00000040, CX
-	JMP     l71
+	JMP     l70
 
+l71:
 l72:
-l73:
 	LEAQ    16(CX), BX
 	CMPQ    BX, DX
-	JA      l74
+	JA      l73
 	VANDPS  (AX)(CX*4), Z0, Z5
 	VPMAXUD Z5, Z1, Z1
 	ADDQ    $0x00000010, CX
-	JMP     l73
+	JMP     l72
 
-l74:
+l73:
 	VPMAXUD       Z1, Z2, Z0
 	VPMAXUD       Z3, Z4, Z1
 	VPMAXUD       Z0, Z1, Z0
@@ -1485,10 +1460,10 @@ TEXT ·quantizeAVX512(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         src_len+32(FP), BX
 
-l75:
+l74:
 	LEAQ      64(DX), SI
 	CMPQ      SI, BX
-	JA        l76
+	JA        l75
 	VMULPS    (CX)(DX*4), Z0, Z1
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, (AX)(DX*1)
@@ -1502,20 +1477,20 @@ l75:
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, 48(AX)(DX*1)
 	ADDQ      $0x00000040, DX
-	JMP       l75
+	JMP       l74
 
+l75:
 l76:
-l77:
 	LEAQ      16(DX), SI
 	CMPQ      SI, BX
-	JA        l78
+	JA        l77
 	VMULPS    (CX)(DX*4), Z0, Z1
 	VCVTPS2DQ Z1, Z1
 	VPMOVSDB  Z1, (AX)(DX*1)
 	ADDQ      $0x00000010, DX
-	JMP       l77
+	JMP       l76
 
-l78:
+l77:
 	VZEROUPPER
 	RET
 
@@ -1529,10 +1504,10 @@ TEXT ·dequantizeAVX512(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l79:
+l78:
 	LEAQ      64(DX), SI
 	CMPQ      SI, BX
-	JA        l80
+	JA        l79
 	VPMOVSXBD (CX)(DX*1), Z1
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z0, Z1, Z1
@@ -1550,21 +1525,21 @@ l79:
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, 192(AX)(DX*4)
 	ADDQ      $0x00000040, DX
-	JMP       l79
+	JMP       l78
 
+l79:
 l80:
-l81:
 	LEAQ      16(DX), SI
 	CMPQ      SI, BX
-	JA        l82
+	JA        l81
 	VPMOVSXBD (CX)(DX*1), Z1
 	VCVTDQ2PS Z1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, (AX)(DX*4)
 	ADDQ      $0x00000010, DX
-	JMP       l81
+	JMP       l80
 
-l82:
+l81:
 	VZEROUPPER
 	RET
 
@@ -1580,10 +1555,10 @@ TEXT ·blendQuantizedAVX512(SB), NOSPLIT, $0-60
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l83:
+l82:
 	LEAQ        64(DX), SI
 	CMPQ        SI, BX
-	JA          l84
+	JA          l83
 	VPMOVSXBD   (CX)(DX*1), Z2
 	VCVTDQ2PS   Z2, Z2
 	VMULPS      Z0, Z2, Z2
@@ -1605,22 +1580,22 @@ l83:
 	VFMADD231PS 192(AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, 192(AX)(DX*4)
 	ADDQ        $0x00000040, DX
-	JMP         l83
+	JMP         l82
 
+l83:
 l84:
-l85:
 	LEAQ        16(DX), SI
 	CMPQ        SI, BX
-	JA          l86
+	JA          l85
 	VPMOVSXBD   (CX)(DX*1), Z2
 	VCVTDQ2PS   Z2, Z2
 	VMULPS      Z0, Z2, Z2
 	VFMADD231PS (AX)(DX*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	ADDQ        $0x00000010, DX
-	JMP         l85
+	JMP         l84
 
-l86:
+l85:
 	VZEROUPPER
 	RET
 
@@ -1638,10 +1613,10 @@ TEXT ·panel4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 96(AX), DI
 	SHLQ $0x02, DI
 
-l87:
+l86:
 	LEAQ   256(CX), R8
 	CMPQ   R8, DX
-	JA     l88
+	JA     l87
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1665,7 +1640,7 @@ l87:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l89:
+l88:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -1695,7 +1670,7 @@ l89:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l89
+	JB           l88
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1736,13 +1711,13 @@ l89:
 	VMOVUPS      Z15, 192(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000100, CX
-	JMP          l87
+	JMP          l86
 
-l88:
-l90:
+l87:
+l89:
 	LEAQ   128(CX), R8
 	CMPQ   R8, DX
-	JA     l91
+	JA     l90
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1758,7 +1733,7 @@ l90:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l92:
+l91:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (R8), Z10
@@ -1778,7 +1753,7 @@ l92:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l92
+	JB           l91
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1803,13 +1778,13 @@ l92:
 	VMOVUPS      Z7, 64(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000080, CX
-	JMP          l90
+	JMP          l89
 
-l91:
-l93:
+l90:
+l92:
 	LEAQ   64(CX), R8
 	CMPQ   R8, DX
-	JA     l94
+	JA     l93
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1821,7 +1796,7 @@ l93:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l95:
+l94:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -1836,7 +1811,7 @@ l95:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l95
+	JB           l94
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1853,9 +1828,9 @@ l95:
 	VMOVUPS      Z3, (R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000040, CX
-	JMP          l93
+	JMP          l92
 
-l94:
+l93:
 	VZEROUPPER
 	RET
 
@@ -1873,10 +1848,10 @@ TEXT ·panel1AVX512(SB), NOSPLIT, $0-8
 	MOVQ 96(AX), DI
 	SHLQ $0x02, DI
 
-l96:
+l95:
 	LEAQ   256(CX), R8
 	CMPQ   R8, DX
-	JA     l97
+	JA     l96
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1888,7 +1863,7 @@ l96:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l98:
+l97:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -1903,7 +1878,7 @@ l98:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l98
+	JB           l97
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1917,13 +1892,13 @@ l98:
 	VMOVUPS      Z3, 192(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000100, CX
-	JMP          l96
+	JMP          l95
 
-l97:
-l99:
+l96:
+l98:
 	LEAQ   128(CX), R8
 	CMPQ   R8, DX
-	JA     l100
+	JA     l99
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   24(AX), R8
@@ -1933,7 +1908,7 @@ l99:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l101:
+l100:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSS (R8), Z4
@@ -1944,7 +1919,7 @@ l101:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l101
+	JB           l100
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1954,13 +1929,13 @@ l101:
 	VMOVUPS      Z1, 64(R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000080, CX
-	JMP          l99
+	JMP          l98
 
-l100:
-l102:
+l99:
+l101:
 	LEAQ   64(CX), R8
 	CMPQ   R8, DX
-	JA     l103
+	JA     l102
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), R8
 	MOVQ   48(AX), R9
@@ -1969,7 +1944,7 @@ l102:
 	XORL   R11, R11
 	MOVQ   104(AX), R12
 
-l104:
+l103:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -1978,7 +1953,7 @@ l104:
 	ADDQ         DI, R9
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, R12
-	JB           l104
+	JB           l103
 	MOVQ         (AX), R8
 	MOVQ         72(AX), R9
 	SHLQ         $0x02, R9
@@ -1986,9 +1961,9 @@ l104:
 	VMOVUPS      Z0, (R8)(CX*1)
 	ADDQ         R9, R8
 	ADDQ         $0x00000040, CX
-	JMP          l102
+	JMP          l101
 
-l103:
+l102:
 	VZEROUPPER
 	RET
 
@@ -2015,7 +1990,7 @@ TEXT ·tileScoresAVX512(SB), NOSPLIT, $0-8
 	MOVQ  88(AX), R9
 	SHLQ  $0x02, R9
 
-l105:
+l104:
 	MOVQ   80(AX), R10
 	MOVL   (R10)(R8*1), R11
 	IMULQ  CX, R11
@@ -2047,7 +2022,7 @@ l105:
 	VXORPS Z15, Z15, Z15
 	XORL   R14, R14
 
-l106:
+l105:
 	VMOVUPS     (BX)(R14*1), Z16
 	VMOVUPS     (SI)(R14*1), Z17
 	VMOVUPS     (DI)(R14*1), Z18
@@ -2074,7 +2049,7 @@ l106:
 	VFMADD231PS Z19, Z20, Z15
 	ADDQ        $0x00000040, R14
 	CMPQ        R14, CX
-	JB          l106
+	JB          l105
 	VSHUFPS     $0x88, Z1, Z0, Z16
 	VSHUFPS     $0xdd, Z1, Z0, Z0
 	VADDPS      Z16, Z0, Z0
@@ -2124,7 +2099,7 @@ l106:
 	VMOVUPS     Z0, (R10)(R8*4)
 	ADDQ        $0x00000010, R8
 	CMPQ        R8, R9
-	JB          l105
+	JB          l104
 	VZEROUPPER
 	RET
 
@@ -2143,7 +2118,7 @@ TEXT ·tileGradientsAVX512(SB), NOSPLIT, $0-12
 	MOVQ         112(AX), AX
 	IMUL3Q       $0x10, AX, AX
 
-l107:
+l106:
 	VMOVUPS       (DX)(BX*1), Z4
 	VANDPS        Z1, Z4, Z5
 	VXORPS        (CX)(BX*1), Z5, Z5
@@ -2195,7 +2170,7 @@ l107:
 	VFMADD231PS   Z4, Z7, Z3
 	ADDQ          $0x00000040, BX
 	CMPQ          BX, AX
-	JB            l107
+	JB            l106
 	VEXTRACTF64X4 $0x01, Z3, Y0
 	VADDPS        Y0, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X0
@@ -2221,14 +2196,14 @@ TEXT ·tileUpdateAVX512(SB), NOSPLIT, $0-8
 	MOVQ 80(CX), R8
 	MOVQ 128(CX), R9
 
-l108:
+l107:
 	LEAQ    128(SI), AX
 	CMPQ    AX, DX
-	JA      l109
+	JA      l108
 	MOVQ    (CX), R10
-	LEAQ    (R10)(SI*1), R10
+	ADDQ    SI, R10
 	MOVQ    24(CX), R11
-	LEAQ    (R11)(SI*1), R11
+	ADDQ    SI, R11
 	MOVL    32(DI), AX
 	IMULQ   DX, AX
 	LEAQ    (R10)(AX*1), AX
@@ -2275,7 +2250,7 @@ l108:
 	VXORPS  Z15, Z15, Z15
 	XORL    R12, R12
 
-l110:
+l109:
 	MOVL         224(R8)(R12*1), AX
 	IMULQ        DX, AX
 	LEAQ         (R11)(AX*1), AX
@@ -2283,33 +2258,33 @@ l110:
 	LONG         $0x40480d0f
 	MOVL         (R8)(R12*1), AX
 	IMULQ        DX, AX
-	VMOVUPS      (R11)(AX*1), Z16
-	VMOVUPS      64(R11)(AX*1), Z17
-	VBROADCASTSS (R9)(R12*4), Z18
-	VBROADCASTSS 4(R9)(R12*4), Z19
-	VBROADCASTSS 8(R9)(R12*4), Z20
-	VBROADCASTSS 12(R9)(R12*4), Z21
-	VFMADD231PS  Z18, Z16, Z8
-	VFMADD231PS  Z19, Z16, Z10
-	VFMADD231PS  Z20, Z16, Z12
-	VFMADD231PS  Z21, Z16, Z14
-	VFMADD231PS  Z18, Z0, Z16
-	VFMADD231PS  Z19, Z2, Z16
-	VFMADD231PS  Z20, Z4, Z16
-	VFMADD231PS  Z21, Z6, Z16
-	VMOVUPS      Z16, (R11)(AX*1)
-	VFMADD231PS  Z18, Z17, Z9
-	VFMADD231PS  Z19, Z17, Z11
-	VFMADD231PS  Z20, Z17, Z13
-	VFMADD231PS  Z21, Z17, Z15
-	VFMADD231PS  Z18, Z1, Z17
-	VFMADD231PS  Z19, Z3, Z17
-	VFMADD231PS  Z20, Z5, Z17
-	VFMADD231PS  Z21, Z7, Z17
-	VMOVUPS      Z17, 64(R11)(AX*1)
+	VBROADCASTSS (R9)(R12*4), Z16
+	VBROADCASTSS 4(R9)(R12*4), Z17
+	VBROADCASTSS 8(R9)(R12*4), Z18
+	VBROADCASTSS 12(R9)(R12*4), Z19
+	VMOVUPS      (R11)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z12
+	VFMADD231PS  Z19, Z20, Z14
+	VFMADD231PS  Z0, Z16, Z20
+	VFMADD231PS  Z2, Z17, Z20
+	VFMADD231PS  Z4, Z18, Z20
+	VFMADD231PS  Z6, Z19, Z20
+	VMOVUPS      Z20, (R11)(AX*1)
+	VMOVUPS      64(R11)(AX*1), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z11
+	VFMADD231PS  Z18, Z20, Z13
+	VFMADD231PS  Z19, Z20, Z15
+	VFMADD231PS  Z1, Z16, Z20
+	VFMADD231PS  Z3, Z17, Z20
+	VFMADD231PS  Z5, Z18, Z20
+	VFMADD231PS  Z7, Z19, Z20
+	VMOVUPS      Z20, 64(R11)(AX*1)
 	ADDQ         $0x00000004, R12
 	CMPQ         R12, BX
-	JB           l110
+	JB           l109
 	MOVL         (DI), AX
 	IMULQ        DX, AX
 	VADDPS       (R10)(AX*1), Z8, Z8
@@ -2335,17 +2310,17 @@ l110:
 	VADDPS       64(R10)(AX*1), Z15, Z15
 	VMOVUPS      Z15, 64(R10)(AX*1)
 	ADDQ         $0x00000080, SI
-	JMP          l108
+	JMP          l107
 
-l109:
-l111:
+l108:
+l110:
 	LEAQ    64(SI), AX
 	CMPQ    AX, DX
-	JA      l112
+	JA      l111
 	MOVQ    (CX), R10
-	LEAQ    (R10)(SI*1), R10
+	ADDQ    SI, R10
 	MOVQ    24(CX), R11
-	LEAQ    (R11)(SI*1), R11
+	ADDQ    SI, R11
 	MOVL    32(DI), AX
 	IMULQ   DX, AX
 	LEAQ    (R10)(AX*1), AX
@@ -2380,30 +2355,30 @@ l111:
 	VXORPS  Z7, Z7, Z7
 	XORL    R12, R12
 
-l113:
+l112:
 	MOVL         224(R8)(R12*1), AX
 	IMULQ        DX, AX
 	LEAQ         (R11)(AX*1), AX
 	LONG         $0x00480d0f
 	MOVL         (R8)(R12*1), AX
 	IMULQ        DX, AX
-	VMOVUPS      (R11)(AX*1), Z8
-	VBROADCASTSS (R9)(R12*4), Z9
-	VBROADCASTSS 4(R9)(R12*4), Z10
-	VBROADCASTSS 8(R9)(R12*4), Z11
-	VBROADCASTSS 12(R9)(R12*4), Z12
-	VFMADD231PS  Z9, Z8, Z4
-	VFMADD231PS  Z10, Z8, Z5
-	VFMADD231PS  Z11, Z8, Z6
-	VFMADD231PS  Z12, Z8, Z7
-	VFMADD231PS  Z9, Z0, Z8
-	VFMADD231PS  Z10, Z1, Z8
-	VFMADD231PS  Z11, Z2, Z8
-	VFMADD231PS  Z12, Z3, Z8
-	VMOVUPS      Z8, (R11)(AX*1)
+	VBROADCASTSS (R9)(R12*4), Z8
+	VBROADCASTSS 4(R9)(R12*4), Z9
+	VBROADCASTSS 8(R9)(R12*4), Z10
+	VBROADCASTSS 12(R9)(R12*4), Z11
+	VMOVUPS      (R11)(AX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VFMADD231PS  Z0, Z8, Z12
+	VFMADD231PS  Z1, Z9, Z12
+	VFMADD231PS  Z2, Z10, Z12
+	VFMADD231PS  Z3, Z11, Z12
+	VMOVUPS      Z12, (R11)(AX*1)
 	ADDQ         $0x00000004, R12
 	CMPQ         R12, BX
-	JB           l113
+	JB           l112
 	MOVL         (DI), AX
 	IMULQ        DX, AX
 	VADDPS       (R10)(AX*1), Z4, Z4
@@ -2421,9 +2396,9 @@ l113:
 	VADDPS       (R10)(AX*1), Z7, Z7
 	VMOVUPS      Z7, (R10)(AX*1)
 	ADDQ         $0x00000040, SI
-	JMP          l111
+	JMP          l110
 
-l112:
+l111:
 	VZEROUPPER
 	RET
 
@@ -2437,10 +2412,10 @@ TEXT ·rectifyAVX512(SB), NOSPLIT, $0-52
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
-l114:
+l113:
 	LEAQ    64(DX), SI
 	CMPQ    SI, BX
-	JA      l115
+	JA      l114
 	VMAXPS  (CX)(DX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(DX*4)
 	VMAXPS  64(CX)(DX*4), Z0, Z1
@@ -2450,19 +2425,19 @@ l114:
 	VMAXPS  192(CX)(DX*4), Z0, Z1
 	VMOVUPS Z1, 192(AX)(DX*4)
 	ADDQ    $0x00000040, DX
-	JMP     l114
+	JMP     l113
 
+l114:
 l115:
-l116:
 	LEAQ    16(DX), SI
 	CMPQ    SI, BX
-	JA      l117
+	JA      l116
 	VMAXPS  (CX)(DX*4), Z0, Z1
 	VMOVUPS Z1, (AX)(DX*4)
 	ADDQ    $0x00000010, DX
-	JMP     l116
+	JMP     l115
 
-l117:
+l116:
 	VZEROUPPER
 	RET
 
@@ -2477,10 +2452,10 @@ TEXT ·gateAVX512(SB), NOSPLIT, $0-76
 	XORL         BX, BX
 	MOVQ         dst_len+8(FP), SI
 
-l118:
+l117:
 	LEAQ      64(BX), DI
 	CMPQ      DI, SI
-	JA        l119
+	JA        l118
 	VMOVUPS   (DX)(BX*4), Z1
 	VCMPPS    $0x16, Z0, Z1, K1
 	VMOVUPS.Z (CX)(BX*4), K1, Z1
@@ -2498,21 +2473,21 @@ l118:
 	VMOVUPS.Z 192(CX)(BX*4), K1, Z1
 	VMOVUPS   Z1, 192(AX)(BX*4)
 	ADDQ      $0x00000040, BX
-	JMP       l118
+	JMP       l117
 
+l118:
 l119:
-l120:
 	LEAQ      16(BX), DI
 	CMPQ      DI, SI
-	JA        l121
+	JA        l120
 	VMOVUPS   (DX)(BX*4), Z1
 	VCMPPS    $0x16, Z0, Z1, K1
 	VMOVUPS.Z (CX)(BX*4), K1, Z1
 	VMOVUPS   Z1, (AX)(BX*4)
 	ADDQ      $0x00000010, BX
-	JMP       l120
+	JMP       l119
 
-l121:
+l120:
 	VZEROUPPER
 	RET
 
@@ -2545,10 +2520,10 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-104
 	XORL         SI, SI
 	MOVQ         weights_len+8(FP), DI
 
-l122:
+l121:
 	LEAQ         64(SI), R8
 	CMPQ         R8, DI
-	JA           l123
+	JA           l122
 	VMOVUPS      (BX)(SI*4), Z10
 	VMULPS       (CX)(SI*4), Z0, Z11
 	VFMADD231PS  Z10, Z2, Z11
@@ -2634,13 +2609,13 @@ l122:
 	VFNMADD231PS Z6, Z10, Z12
 	VMOVUPS      Z12, 192(AX)(SI*4)
 	ADDQ         $0x00000040, SI
-	JMP          l122
+	JMP          l121
 
+l122:
 l123:
-l124:
 	LEAQ         16(SI), R8
 	CMPQ         R8, DI
-	JA           l125
+	JA           l124
 	VMOVUPS      (BX)(SI*4), Z10
 	VMULPS       (CX)(SI*4), Z0, Z11
 	VFMADD231PS  Z10, Z2, Z11
@@ -2663,8 +2638,8 @@ l124:
 	VFNMADD231PS Z6, Z10, Z12
 	VMOVUPS      Z12, (AX)(SI*4)
 	ADDQ         $0x00000010, SI
-	JMP          l124
+	JMP          l123
 
-l125:
+l124:
 	VZEROUPPER
 	RET

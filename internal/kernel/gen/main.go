@@ -13,17 +13,17 @@ import (
 
 const lineBytes = 64
 
-// isa is an instruction set, known by the bytes in a vector.
+// isa is an instruction set, with the bytes in a vector and the number of vector registers.
 type isa struct {
-	name  string
-	bytes int
+	name             string
+	bytes, registers int
 }
 
 func main() {
 	a.Package("github.com/hetvec/hetvec/internal/kernel")
 	a.ConstraintExpr("!purego")
 	prefetchLines()
-	for _, s := range []isa{{"AVX2", 32}, {"AVX512", 64}} {
+	for _, s := range []isa{{"AVX2", 32, 16}, {"AVX512", 64, 32}} {
 		s.dot()
 		s.blend()
 		s.peak()

@@ -135,8 +135,28 @@ func prefetchToWrite(offset int) {
 	a.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []op.Op{op.U32(0x480d0f | offset<<24)}, Inputs: []op.Op{reg.RAX}})
 }
 
-// tileUpdate holds a few columns of the centres and of their changes in registers while it
-// passes over the targets, so that one load and one store of a target serve both products.
+// keeper returns a function that leaves a value in its register, or moves it to the stack once
+// room values are kept.
+func (s isa) keeper(room, most int) func(value reg.VecVirtual) op.Op {
+	if room >= most {
+		return func(value reg.VecVirtual) op.Op { return value }
+	}
+	stack, kept := a.GP64(), 0
+	a.LEAQ(a.AllocLocal((most-room+1)*s.bytes).Offset(s.bytes-1), stack)
+	a.ANDQ(op.I8(-s.bytes), stack)
+	return func(value reg.VecVirtual) op.Op {
+		if kept++; kept <= room {
+			return value
+		}
+		slot := op.Mem{Base: stack, Disp: (kept - room - 1) * s.bytes}
+		a.VMOVUPS(value, slot)
+		return slot
+	}
+}
+
+// tileUpdate holds a few columns of the centres and of their changes while it passes over the
+// targets, so that one load and one store of a target serve both products. A pass takes whole
+// cache lines, even though AVX2 then has registers for only three of the centres' vectors.
 // The prefetches for later tiles are spread through it, as a burst would stall.
 func (s isa) tileUpdate() {
 	s.function("tileUpdate", "func(t *tile)", func() {
@@ -144,43 +164,41 @@ func (s isa) tileUpdate() {
 		rowBytes, idsEnd, column := floatBytes(t.Field("width")), floatBytes(t.Field("targets").Len()), counter()
 		centreIDs, targetIDs, gradients := word(t.Field("centres").Base()), word(t.Field("targets").Base()), word(t.Field("scores").Base())
 
-		pass := func(offset, width int) {
+		pass := func(width int) {
 			columns := func(name string) reg.Register {
 				data := word(t.Field(name).Base())
-				a.LEAQ(at(data, column, 1, offset), data)
+				a.ADDQ(column, data)
 				return data
 			}
 			centreData, targetData := columns("centreData"), columns("targetData")
 			prefetch := func(data reg.Register, id op.Mem) {
-				if offset%lineBytes == 0 {
-					a.LEAQ(at(data, rowOffset(id, rowBytes), 1, 0), reg.RAX)
-					for line := 0; line < width*s.bytes; line += lineBytes {
-						prefetchToWrite(line)
-					}
+				a.LEAQ(at(data, rowOffset(id, rowBytes), 1, 0), reg.RAX)
+				for line := 0; line < width*s.bytes; line += lineBytes {
+					prefetchToWrite(line)
 				}
 			}
-			loadRow := func(data, row reg.Register) []reg.VecVirtual {
-				return times(width, func(v int) reg.VecVirtual { return s.load(at(data, row, 1, v*s.bytes)) })
-			}
 			centre := func(i int) op.Mem { return op.Mem{Base: centreIDs, Disp: 4 * i} }
-			x := times(centres, func(i int) []reg.VecVirtual {
+			// The changes, a target's gradients and one of its vectors need the other registers.
+			keep := s.keeper(s.registers-centres*width-centres-1, centres*width)
+			x := times(centres, func(i int) []op.Op {
 				prefetch(centreData, centre(i+centresAhead))
-				return loadRow(centreData, rowOffset(centre(i), rowBytes))
+				row := rowOffset(centre(i), rowBytes)
+				return times(width, func(v int) op.Op { return keep(s.load(at(centreData, row, 1, v*s.bytes))) })
 			})
 			changes, idOffset := s.zeros(centres, width), counter()
 			repeat(idOffset, idsEnd, 4, func() {
 				prefetch(targetData, at(targetIDs, idOffset, 1, 4*targetsAhead))
 				row := rowOffset(at(targetIDs, idOffset, 1, 0), rowBytes)
-				y := loadRow(targetData, row)
 				g := times(centres, func(i int) reg.VecVirtual { return s.broadcast(at(gradients, idOffset, centres, 4*i)) })
-				for v := range y {
+				for v := range width {
+					y := s.load(at(targetData, row, 1, v*s.bytes))
 					for i := range g {
-						a.VFMADD231PS(g[i], y[v], changes[i][v])
+						a.VFMADD231PS(g[i], y, changes[i][v])
 					}
 					for i := range g {
-						a.VFMADD231PS(g[i], x[i][v], y[v])
+						a.VFMADD231PS(x[i][v], g[i], y)
 					}
-					a.VMOVUPS(y[v], at(targetData, row, 1, v*s.bytes))
+					a.VMOVUPS(y, at(targetData, row, 1, v*s.bytes))
 				}
 			})
 			for i := range changes {
@@ -191,13 +209,8 @@ func (s isa) tileUpdate() {
 			}
 		}
 
-		if s.wide() {
-			whileFits(column, rowBytes, 2*lineBytes, func() { pass(0, 2) })
+		for width := 2; width*s.bytes >= lineBytes; width-- {
+			whileFits(column, rowBytes, width*s.bytes, func() { pass(width) })
 		}
-		whileFits(column, rowBytes, lineBytes, func() {
-			for offset := 0; offset < lineBytes; offset += s.bytes {
-				pass(offset, 1)
-			}
-		})
 	})
 }
