@@ -19,6 +19,7 @@ type Queue struct {
 	tiles            kernel.Tiles
 	block            *model.Block
 	centres, targets model.Part
+	generation       int
 }
 
 // NewQueue returns a queue whose centres and targets are rows of the given parts.
@@ -26,7 +27,7 @@ func NewQueue(block *model.Block, centres, targets model.Part) *Queue {
 	// A worker makes queues for every round, and growing them would leave several times the garbage.
 	const room = fullTargets + fullTargets/4
 	tiles := kernel.Tiles{Targets: make([]uint32, 0, room), Weights: make([]Pair, 0, room/4)}
-	return &Queue{tiles, block, centres, targets}
+	return &Queue{tiles: tiles, block: block, centres: centres, targets: targets, generation: 1}
 }
 
 // Add appends a tile with room for count targets, which the caller must fill. The weights
@@ -37,10 +38,22 @@ func (q *Queue) Add(centres [kernel.TileCentres]uint32, count int) (targets []ui
 	return q.add(&centres, count, first), q.tiles.Weights[first:][:count]
 }
 
-// Repeat is Add for a tile with the count and the weights of the one before, which must
-// still be in the queue.
-func (q *Queue) Repeat(centres [kernel.TileCentres]uint32, count int) (targets []uint32) {
-	return q.add(&centres, count, len(q.tiles.Weights)-padded(count))
+// Queued names a tile, for as long as it is in the queue. The zero value names none.
+type Queued struct {
+	generation, firstWeight int
+}
+
+// Last names the tile that Add has just appended.
+func (q *Queue) Last() Queued {
+	return Queued{q.generation, int(q.tiles.Tiles[len(q.tiles.Tiles)-1].FirstWeight)}
+}
+
+// Holds reports whether a tile has yet to be trained.
+func (q *Queue) Holds(tile Queued) bool { return tile.generation == q.generation }
+
+// Repeat is Add for a tile with the count and the weights of one that the queue holds.
+func (q *Queue) Repeat(like Queued, centres [kernel.TileCentres]uint32, count int) (targets []uint32) {
+	return q.add(&centres, count, like.firstWeight)
 }
 
 func padded(count int) int { return (count + kernel.TileCentres - 1) &^ (kernel.TileCentres - 1) }
@@ -88,5 +101,6 @@ func (q *Queue) AddMass(rate float32) {
 
 // Train steps through the queued tiles, empties the queue and returns the sum of the losses.
 func (q *Queue) Train(rate float32) float64 {
+	q.generation++
 	return q.tiles.Train(q.block.WithSpare(q.centres), q.block.WithSpare(q.targets), rate)
 }

@@ -66,10 +66,40 @@ func TestTilesSumToThePairwiseLoss(t *testing.T) {
 				}
 			}
 		}
-		got := newTrainer(block, newNoise(counts, firsts), &s).train(&batch, 0)
+		trainer := newTrainer(block, newNoise(counts, firsts), &s)
+		var got model.Stats
+		w := trainer.window
+		nearShare := float64(w.nearShare) / (1 << 32)
+		for i, half := range []*band{w.near, w.far} {
+			trainer.window.near, trainer.window.far = half, half
+			stats, chance := trainer.train(&batch, 0), []float64{nearShare, 1 - nearShare}[i]
+			got = model.Stats{Tokens: stats.Tokens, Loss: got.Loss + chance*stats.Loss, Terms: got.Terms + chance*stats.Terms}
+		}
 		if math.Abs(got.Loss/want.Loss-1) > 1e-4 || math.Abs(got.Terms/want.Terms-1) > 1e-5 || got.Tokens != int64(len(batch.Nodes)) {
 			t.Fatalf("%+v, walks of %v: %+v, want %+v", s, batch.Shape, got, want)
 		}
+	}
+}
+
+func TestEveryTileIsNearByThatHalfsShareOfTheWeight(t *testing.T) {
+	const batches = 20_000
+	w, random := newWindow(7), rng.New(2)
+	var near [20]float64
+	for range batches {
+		w.shuffle(&random)
+		for tile := range near {
+			if w.next(span{0, 80}) == w.near {
+				near[tile]++
+			}
+		}
+	}
+	for tile, count := range near {
+		if math.Abs(count/batches-(7.+6+5)/28) > 0.012 {
+			t.Errorf("tile %d was near in %v of %d batches", tile, count, batches)
+		}
+	}
+	if len(w.near.weights) != 10 || len(w.far.weights) != 14 || len(w.next(span{0, 17}).weights) != 18 {
+		t.Errorf("the bands are %+v, %+v and %+v", w.near, w.far, w.whole)
 	}
 }
 

@@ -16,10 +16,8 @@ const (
 	tilesPerDraw = 2
 )
 
-// trainer cuts a batch of walks into tiles. A context at distance d has the weight
-// (window-d+1)/window, the expectation of word2vec's randomly shrunk window. A centre's
-// negatives share --negatives times the weight of its contexts. The expected gradient is
-// therefore that of training pair by pair.
+// trainer cuts a batch of walks into tiles. A centre's negatives share --negatives times the
+// weight of its contexts, so the expected gradient is that of training pair by pair.
 type trainer struct {
 	block *model.Block
 	queue *sgns.Queue
@@ -27,17 +25,11 @@ type trainer struct {
 	// copies is nil if no other thread shares the block.
 	copies *hubCopies
 	terms  float64
-	// afterInner says that the last tile in the queue has the inner weights.
-	afterInner bool
 
-	window    int
+	window    window
 	negatives float32
 	// maxRate caps what a cluster adds to the rate that the user chose.
 	maxRate float32
-	// inner is the weights of a tile whose windows all lie inside one walk, and innerSum
-	// their sum for each centre.
-	inner    []sgns.Pair
-	innerSum sgns.Pair
 
 	// slots gives the class of each of a tile's negatives, and slotShare, by class, the
 	// weight of one of them for each unit of context weight.
@@ -65,20 +57,12 @@ func newTrainers(block *model.Block, noise noise, s *config.Settings, threads in
 func newTrainer(block *model.Block, noise noise, s *config.Settings) *trainer {
 	t := &trainer{
 		block: block, queue: sgns.NewQueue(block, model.Embedding, model.Context), noise: noise,
-		window: s.Window, negatives: float32(s.Negatives), maxRate: float32(max(s.Rate, stableRate(s, hubShare(noise.hubs)))),
-		inner:     make([]sgns.Pair, centres+2*s.Window),
+		window: newWindow(s.Window), negatives: float32(s.Negatives), maxRate: float32(max(s.Rate, stableRate(s, hubShare(noise.hubs)))),
 		slotShare: make([]float32, len(noise.classes)), classWeight: make([]sgns.Pair, len(noise.classes)),
-	}
-	for i := range centres {
-		for distance := 1; distance <= s.Window; distance++ {
-			weight := float32(s.Window-distance+1) / float32(s.Window)
-			t.inner[s.Window+i-distance][i], t.inner[s.Window+i+distance][i] = weight, weight
-			t.innerSum[i] += 2 * weight
-		}
 	}
 	// Fewer than twice --negatives costs quality. Any that would be padding come free.
 	shared := 2 * s.Negatives
-	t.slots = noise.allot(shared + (len(t.inner)+shared)%centres)
+	t.slots = noise.allot(shared + (len(t.window.near.weights)+shared)%centres)
 	for _, class := range t.slots {
 		t.slotShare[class]++
 	}
@@ -88,16 +72,21 @@ func newTrainer(block *model.Block, noise noise, s *config.Settings) *trainer {
 	return t
 }
 
-// span is the positions in a batch of one walk.
+// span is a range of positions in a batch, such as one walk.
 type span struct{ begin, end int }
+
+func (s span) size() int            { return max(s.end-s.begin, 0) }
+func (s span) shift(by int) span    { return span{s.begin + by, s.end + by} }
+func (s span) within(all span) span { return span{max(s.begin, all.begin), min(s.end, all.end)} }
 
 func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 	rows := batch.Nodes
 	if len(rows) == 0 || len(t.slots) == 0 {
 		return model.Stats{}
 	}
-	rate, t.terms, t.afterInner = min(rate, t.maxRate), 0, false
+	rate, t.terms = min(rate, t.maxRate), 0
 	t.drawNegatives(batch)
+	t.window.shuffle(&batch.Random)
 	t.classify(rows)
 	var loss float64
 	if t.copies == nil {
@@ -115,9 +104,17 @@ func (t *trainer) train(batch *model.Batch, rate float32) model.Stats {
 
 func (t *trainer) trainTiles(rows, lengths, drawn []uint32, rate float32) (loss float64) {
 	var walk span
+	walkOf := func(position int) span {
+		if position == walk.end {
+			walk, lengths = span{walk.end, walk.end + int(lengths[0])}, lengths[1:]
+		}
+		return walk
+	}
 	for tile := 0; tile*centres < len(rows); tile++ {
 		first, negatives := tile*centres, drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)]
-		if t.repeatTile(rows, first, walk, negatives) {
+		b := t.window.next(walkOf(first))
+		inner := first-b.reach >= walk.begin && first+centres+b.reach <= walk.end
+		if inner && t.repeatTile(rows, first, b, negatives) {
 			continue
 		}
 		if t.queue.Full() {
@@ -126,12 +123,11 @@ func (t *trainer) trainTiles(rows, lengths, drawn []uint32, rate float32) (loss 
 		// A tile runs on into the next walk, so that short walks fill it too.
 		var walks [centres]span
 		for i := range min(centres, len(rows)-first) {
-			if first+i == walk.end {
-				walk, lengths = span{walk.end, walk.end + int(lengths[0])}, lengths[1:]
-			}
-			walks[i] = walk
+			walks[i] = walkOf(first + i)
 		}
-		t.addTile(rows, first, &walks, negatives)
+		if t.addTile(rows, first, b, &walks, negatives); inner {
+			b.last, b.lastAt = t.queue.Last(), first
+		}
 	}
 	return loss + t.queue.Train(rate)
 }
@@ -174,50 +170,57 @@ func (t *trainer) classify(rows []uint32) {
 	}
 }
 
-// repeatTile queues a tile if it has the weights of the one before, as most do.
-func (t *trainer) repeatTile(rows []uint32, first int, walk span, negatives []uint32) bool {
-	low, high := first-t.window, first+centres+t.window
-	if !t.afterInner || high > walk.end || len(t.classes) > 0 && !slices.Equal(t.classes[low:high], t.classes[low-centres:high-centres]) {
+// repeatTile queues a tile inside a walk if it has the weights of its band's last, as most do.
+func (t *trainer) repeatTile(rows []uint32, first int, b *band, negatives []uint32) bool {
+	size := centres + 2*b.reach
+	if !t.queue.Holds(b.last) || len(t.classes) > 0 && !slices.Equal(t.classes[first-b.reach:][:size], t.classes[b.lastAt-b.reach:][:size]) {
 		return false
 	}
-	targets := t.queue.Repeat([centres]uint32(rows[first:]), high-low+len(negatives))
-	copy(targets[copy(targets, rows[low:high]):], negatives)
-	t.terms += centres * float64(t.innerSum[0])
+	targets := t.queue.Repeat(b.last, [centres]uint32(rows[first:]), len(b.weights)+len(negatives))
+	for _, run := range b.runs {
+		targets = targets[copy(targets, rows[first+run.begin:first+run.end]):]
+	}
+	copy(targets, negatives)
+	t.terms += centres * float64(b.sum)
 	return true
 }
 
 // addTile queues the centres from position first on. walks is empty for any past the end.
-func (t *trainer) addTile(rows []uint32, first int, walks *[centres]span, negatives []uint32) {
+func (t *trainer) addTile(rows []uint32, first int, b *band, walks *[centres]span, negatives []uint32) {
 	last := min(first+centres, len(rows)) - 1
-	low, high := max(first-t.window, walks[0].begin), min(last+t.window+1, walks[last-first].end)
-	targets, weights := t.queue.Add(
-		[centres]uint32{rows[first], rows[min(first+1, last)], rows[min(first+2, last)], rows[last]}, high-low+len(negatives))
-	copy(targets[copy(targets, rows[low:high]):], negatives)
-	contexts := weights[:high-low]
-	copy(contexts, t.inner[low-(first-t.window):])
-
-	sum := t.innerSum
-	if t.afterInner = len(contexts) == len(t.inner) && walks[0] == walks[centres-1]; !t.afterInner {
-		sum = cutAtWalkEnds(contexts, low, walks)
+	reached, count := span{walks[0].begin, walks[last-first].end}, len(negatives)
+	for _, run := range b.runs {
+		count += run.shift(first).within(reached).size()
 	}
-	t.terms += float64(sum[0] + sum[1] + sum[2] + sum[3])
+	targets, weights := t.queue.Add([centres]uint32{rows[first], rows[min(first+1, last)], rows[min(first+2, last)], rows[last]}, count)
 
-	if t.classWeight[0] = sum; len(t.classWeight) > 1 {
-		clear(t.classWeight)
-		for j, class := range t.classes[low:high] {
-			total, weight := &t.classWeight[class], &contexts[j]
-			total[0], total[1], total[2], total[3] = total[0]+weight[0], total[1]+weight[1], total[2]+weight[2], total[3]+weight[3]
+	clear(t.classWeight)
+	uncut := b.weights
+	for _, run := range b.runs {
+		run = run.shift(first)
+		if kept := run.within(reached); kept.size() > 0 {
+			contexts := weights[:kept.size()]
+			copy(targets, rows[kept.begin:kept.end])
+			copy(contexts, uncut[kept.begin-run.begin:])
+			cutAtWalkEnds(contexts, kept.begin, walks)
+			t.weighClasses(contexts, kept.begin)
+			targets, weights = targets[len(contexts):], weights[len(contexts):]
 		}
+		uncut = uncut[run.size():]
 	}
-	weights = weights[len(contexts):]
+	for i := range t.classWeight {
+		total := &t.classWeight[i]
+		t.terms += float64(total[0] + total[1] + total[2] + total[3])
+	}
+	copy(targets, negatives)
 	for j, class := range t.slots {
 		total, share, weight := &t.classWeight[class], t.slotShare[class], &weights[j]
 		weight[0], weight[1], weight[2], weight[3] = share*total[0], share*total[1], share*total[2], share*total[3]
 	}
 }
 
-// cutAtWalkEnds zeroes the pairs that are not in one walk, and sums the rest by centre.
-func cutAtWalkEnds(contexts []sgns.Pair, low int, walks *[centres]span) sgns.Pair {
+// cutAtWalkEnds zeroes the pairs that are not in one walk. The contexts begin at position low.
+func cutAtWalkEnds(contexts []sgns.Pair, low int, walks *[centres]span) {
 	for i, walk := range walks {
 		for j := range min(walk.begin-low, len(contexts)) {
 			contexts[j][i] = 0
@@ -226,12 +229,24 @@ func cutAtWalkEnds(contexts []sgns.Pair, low int, walks *[centres]span) sgns.Pai
 			contexts[j][i] = 0
 		}
 	}
-	var s0, s1, s2, s3 float32
-	for j := range contexts {
-		w := &contexts[j]
-		s0, s1, s2, s3 = s0+w[0], s1+w[1], s2+w[2], s3+w[3]
+}
+
+// weighClasses adds each context's weights to those of its class.
+func (t *trainer) weighClasses(contexts []sgns.Pair, low int) {
+	for j := 0; j < len(contexts); {
+		// Summing a run of one class in registers is several times faster.
+		class, end := uint32(0), len(contexts)
+		if len(t.classes) > 0 {
+			class, end = t.classes[low+j], j+1
+		}
+		total := &t.classWeight[class]
+		s0, s1, s2, s3 := total[0], total[1], total[2], total[3]
+		for ; j < end; j++ {
+			w := &contexts[j]
+			s0, s1, s2, s3 = s0+w[0], s1+w[1], s2+w[2], s3+w[3]
+		}
+		total[0], total[1], total[2], total[3] = s0, s1, s2, s3
 	}
-	return sgns.Pair{s0, s1, s2, s3}
 }
 
 // addMass gives every token the batch's mean weight, which is far cheaper than summing tiles.
