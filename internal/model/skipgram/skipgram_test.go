@@ -70,8 +70,8 @@ func TestTilesSumToThePairwiseLoss(t *testing.T) {
 		var got model.Stats
 		w := trainer.window
 		nearShare := float64(w.nearShare) / (1 << 32)
-		for i, half := range []*band{w.near, w.far} {
-			trainer.window.near, trainer.window.far = half, half
+		for i, chosen := range []*band{w.near, w.far} {
+			trainer.window.near, trainer.window.far = chosen, chosen
 			stats, chance := trainer.train(&batch, 0), []float64{nearShare, 1 - nearShare}[i]
 			got = model.Stats{Tokens: stats.Tokens, Loss: got.Loss + chance*stats.Loss, Terms: got.Terms + chance*stats.Terms}
 		}
@@ -81,7 +81,8 @@ func TestTilesSumToThePairwiseLoss(t *testing.T) {
 	}
 }
 
-func TestEveryTileIsNearByThatHalfsShareOfTheWeight(t *testing.T) {
+func TestEveryTileIsNearByTheInnerShareOfTheWeight(t *testing.T) {
+	// In sevenths, a tile's 4 innermost contexts weigh 76, and its 8 outermost 40.
 	const batches = 20_000
 	w, random := newWindow(7), rng.New(2)
 	var near [20]float64
@@ -94,7 +95,7 @@ func TestEveryTileIsNearByThatHalfsShareOfTheWeight(t *testing.T) {
 		}
 	}
 	for tile, count := range near {
-		if math.Abs(count/batches-(7.+6+5)/28) > 0.012 {
+		if math.Abs(count/batches-76./(76+40)) > 0.012 {
 			t.Errorf("tile %d was near in %v of %d batches", tile, count, batches)
 		}
 	}

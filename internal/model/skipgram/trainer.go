@@ -10,11 +10,7 @@ import (
 	"github.com/hetvec/hetvec/internal/rng"
 )
 
-const (
-	centres = kernel.TileCentres
-	// tilesPerDraw consecutive tiles share one set of negatives.
-	tilesPerDraw = 2
-)
+const centres = kernel.TileCentres
 
 // trainer cuts a batch of walks into tiles. A centre's negatives share --negatives times the
 // weight of its contexts, so the expected gradient is that of training pair by pair.
@@ -111,7 +107,7 @@ func (t *trainer) trainTiles(rows, lengths, drawn []uint32, rate float32) (loss 
 		return walk
 	}
 	for tile := 0; tile*centres < len(rows); tile++ {
-		first, negatives := tile*centres, drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)]
+		first, negatives := tile*centres, drawn[tile*len(t.slots):][:len(t.slots)]
 		b := t.window.next(walkOf(first))
 		inner := first-b.reach >= walk.begin && first+centres+b.reach <= walk.end
 		if inner && t.repeatTile(rows, first, b, negatives) {
@@ -136,7 +132,7 @@ func (t *trainer) trainTiles(rows, lengths, drawn []uint32, rate float32) (loss 
 // apart, so that those of any one tile are independent.
 func (t *trainer) drawNegatives(batch *model.Batch) {
 	const drawsPerCursor = 16
-	random, sets := batch.Random, (len(batch.Nodes)-1)/(tilesPerDraw*centres)+1
+	random, sets := batch.Random, (len(batch.Nodes)-1)/centres+1
 	t.sources = t.sources[:0]
 	for range (sets-1)/drawsPerCursor + 1 {
 		for _, class := range t.slots {
@@ -181,7 +177,7 @@ func (t *trainer) repeatTile(rows []uint32, first int, b *band, negatives []uint
 		targets = targets[copy(targets, rows[first+run.begin:first+run.end]):]
 	}
 	copy(targets, negatives)
-	t.terms += centres * float64(b.sum)
+	t.terms += b.total
 	return true
 }
 
