@@ -50,7 +50,7 @@ bench: build
 # An emulation of 16 machines. Needs Linux, root, iproute2 and two idle cores.
 # A host of 0.1 core has no use for the second scheduler thread that Go would give it.
 EMULATE = GOMAXPROCS=1 bin/hetvec bench scaling --metapath author-paper-venue-paper-author \
-	--workers 1,2,4,8,16 --emulate --time-limit 30m
+	--workers 1,2,4,8,16 --emulate --time-limit 45m
 HEAVY = out/scaling/small --labels out/scaling/small --walks 1000
 LIGHT = out/scaling/large --labels out/scaling/large --walks 10
 scaling: build

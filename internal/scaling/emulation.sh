@@ -64,6 +64,15 @@ add_host() {
 	shape "$hub" "$port"
 }
 
+# A core that has gone idle wakes slowly, which would slow the small counts most and so flatter
+# the speed-up. These loops run only when nothing else would, and go with the hub.
+keep_cores_awake() {
+	chrt --idle 0 true
+	for _ in $(seq "$(nproc)"); do
+		nsenter --net="/run/netns/$hub" chrt --idle 0 sh -c 'while kill -0 "$0"; do :; done' $$ >/dev/null 2>&1 &
+	done
+}
+
 trap '' HUP INT PIPE TERM
 trap take_down EXIT
 set -e
@@ -80,5 +89,6 @@ ip -n "$hub" link set switch up
 for i in $(seq "$hosts"); do
 	add_host "$i"
 done
+keep_cores_awake
 echo ready
 cat >/dev/null
