@@ -10,7 +10,12 @@ import (
 	"github.com/hetvec/hetvec/internal/rng"
 )
 
-const centres = kernel.TileCentres
+const (
+	centres = kernel.TileCentres
+	// tilesPerDraw consecutive tiles share one set of negatives. With 1, Micro-F1 is about
+	// 0.002 higher, but threads are up to a fifth slower, as they trade more rows.
+	tilesPerDraw = 2
+)
 
 // trainer cuts a batch of walks into tiles. A centre's negatives share --negatives times the
 // weight of its contexts, so the expected gradient is that of training pair by pair.
@@ -107,7 +112,7 @@ func (t *trainer) trainTiles(rows, lengths, drawn []uint32, rate float32) (loss 
 		return walk
 	}
 	for tile := 0; tile*centres < len(rows); tile++ {
-		first, negatives := tile*centres, drawn[tile*len(t.slots):][:len(t.slots)]
+		first, negatives := tile*centres, drawn[tile/tilesPerDraw*len(t.slots):][:len(t.slots)]
 		b := t.window.next(walkOf(first))
 		inner := first-b.reach >= walk.begin && first+centres+b.reach <= walk.end
 		if inner && t.repeatTile(rows, first, b, negatives) {
@@ -132,7 +137,7 @@ func (t *trainer) trainTiles(rows, lengths, drawn []uint32, rate float32) (loss 
 // apart, so that those of any one tile are independent.
 func (t *trainer) drawNegatives(batch *model.Batch) {
 	const drawsPerCursor = 16
-	random, sets := batch.Random, (len(batch.Nodes)-1)/centres+1
+	random, sets := batch.Random, (len(batch.Nodes)-1)/(tilesPerDraw*centres)+1
 	t.sources = t.sources[:0]
 	for range (sets-1)/drawsPerCursor + 1 {
 		for _, class := range t.slots {
