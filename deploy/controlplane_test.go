@@ -21,6 +21,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hetvec/hetvec/internal/membership/porttest"
 )
 
 // controlPlane is a real etcd, API server and controller manager on loopback.
@@ -41,11 +43,11 @@ users: [{name: test, user: {token: %q}}]
 
 func startControlPlane(t *testing.T) *controlPlane {
 	dir := t.TempDir()
-	etcd, peers := fmt.Sprint("http://127.0.0.1:", freePort(t)), fmt.Sprint("http://127.0.0.1:", freePort(t))
+	etcd, peers := "http://"+porttest.Address(t), "http://"+porttest.Address(t)
 	startServer(t, "etcd", "--data-dir="+filepath.Join(dir, "etcd"), "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers)
 
-	port, key := freePort(t), writeFile(t, dir, "accounts.key", newKey(t))
+	port, key := porttest.Find(t), writeFile(t, dir, "accounts.key", newKey(t))
 	c := &controlPlane{url: fmt.Sprint("https://127.0.0.1:", port), token: rand.Text()}
 	startServer(t, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+dir,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", fmt.Sprint("--secure-port=", port),

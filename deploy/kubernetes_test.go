@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/membership/porttest"
 	"github.com/hetvec/hetvec/internal/result"
 	"github.com/hetvec/hetvec/internal/wire"
 )
@@ -44,7 +45,7 @@ type release struct {
 }
 
 func newRelease(k *kubelet, title string, values object) *release {
-	values["image"], values["port"] = "hetvec", min(freePort(k.t), 65533)
+	values["image"], values["port"] = "hetvec", porttest.Find(k.t)
 	return &release{k, title, values}
 }
 

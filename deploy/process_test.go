@@ -4,7 +4,6 @@ package deploy
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,13 +45,6 @@ func writeFile(t *testing.T, dir, name, content string) string {
 	path := filepath.Join(dir, name)
 	must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
-}
-
-func freePort(t *testing.T) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

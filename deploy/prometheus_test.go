@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hetvec/hetvec/internal/membership/porttest"
 )
 
 func TestPromtoolPassesTheRulesAndTheirTests(t *testing.T) {
@@ -57,7 +59,7 @@ func startMonitor(n *namespace) *monitor {
 	t := n.t
 	var list struct{ Items []struct{ Spec podMonitor } }
 	must(t, n.call("GET", "/apis/monitoring.coreos.com/v1/namespaces/"+n.name+"/podmonitors", nil, &list))
-	m := &monitor{n, list.Items[0].Spec, fmt.Sprint("127.0.0.1:", freePort(t)), t.TempDir(), time.Now()}
+	m := &monitor{n, list.Items[0].Spec, porttest.Address(t), t.TempDir(), time.Now()}
 	endpoint := m.PodMetricsEndpoints[0]
 	rules, err := filepath.Abs("prometheus/alerts.yaml")
 	must(t, err)

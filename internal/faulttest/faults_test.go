@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/membership/porttest"
 	"github.com/hetvec/hetvec/internal/wire"
 )
 
@@ -315,7 +316,7 @@ func TestClusterExamplesRunAsWritten(t *testing.T) {
 		if found == nil {
 			t.Fatalf("%s has no example", page)
 		}
-		if !isFree(7400) || !isFree(7401) {
+		if !porttest.Free(7400) || !porttest.Free(7401) {
 			t.Skip("the example's ports belong to another program")
 		}
 		dir := t.TempDir()

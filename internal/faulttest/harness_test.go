@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -30,6 +28,7 @@ import (
 	"github.com/hetvec/hetvec/internal/heldout"
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/membership"
+	"github.com/hetvec/hetvec/internal/membership/porttest"
 	"github.com/hetvec/hetvec/internal/result"
 )
 
@@ -228,30 +227,9 @@ type job struct {
 	roles map[string]*process
 }
 
-// pairsTried spreads the jobs, and runs of these tests that overlap, over different ports.
-var pairsTried atomic.Int32
-
-// freeAddress finds two ports below those that the system hands out, so that no connection can
-// take them while a coordinator is down.
-func freeAddress(t *testing.T) string {
-	for range 100 {
-		port := 20000 + (100*os.Getpid()+2*int(pairsTried.Add(1)))%10000
-		if isFree(port) && isFree(port+1) {
-			return fmt.Sprint("127.0.0.1:", port)
-		}
-	}
-	t.Fatal("no ports are free")
-	return ""
-}
-
-func isFree(port int) bool {
-	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
-	return err == nil && listener.Close() == nil
-}
-
 func newJob(t *testing.T) *job {
 	t.Parallel()
-	return &job{t: t, root: t.TempDir(), join: freeAddress(t), roles: map[string]*process{}, env: []string{
+	return &job{t: t, root: t.TempDir(), join: porttest.Address(t), roles: map[string]*process{}, env: []string{
 		"HETVEC_SECRET=the secret of " + t.Name(), "HETVEC_TIMEOUT=2s", "HETVEC_PATIENCE=1m", "HETVEC_CHECKPOINT_EVERY=50ms", "HETVEC_THREADS=1",
 	}}
 }

@@ -5,7 +5,6 @@ package scaling
 import (
 	"errors"
 	"log/slog"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/generate"
 	"github.com/hetvec/hetvec/internal/input"
+	"github.com/hetvec/hetvec/internal/membership/porttest"
 )
 
 func must[T any](value T, err error) T {
@@ -67,10 +67,8 @@ func TestStudies(t *testing.T) {
 	t.Setenv("TMPDIR", scratch)
 	t.Setenv("HETVEC_WORKERS", "3") // which no run may see
 	onHosts := func(template string) Study {
-		listener := must(net.Listen("tcp", "127.0.0.1:0"))
-		defer listener.Close()
 		s := study
-		s.Cluster = &Cluster{Listen: listener.Addr().String(), Program: s.Program, Hosts: must(Hosts(template, []string{"127.0.0.1:0", "127.0.0.1:0"}, 2))}
+		s.Cluster = &Cluster{Listen: porttest.Address(t), Program: s.Program, Hosts: must(Hosts(template, []string{"127.0.0.1:0", "127.0.0.1:0"}, 2))}
 		return s
 	}
 
