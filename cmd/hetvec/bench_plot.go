@@ -59,7 +59,7 @@ func (s *stem) Set(path string) error {
 	if extension := filepath.Ext(path); slices.Contains([]string{".json", ".svg", ".png"}, strings.ToLower(extension)) {
 		path = strings.TrimSuffix(path, extension)
 	}
-	if _, name := filepath.Split(path); strings.Trim(name, ".") == "" {
+	if _, name := filepath.Split(path); strings.Trim(name, ".-") == "" {
 		return errors.New("it must end in a name for the files, as in results/scaling")
 	}
 	*s = stem(path)

@@ -54,12 +54,12 @@ If DIR holds an unfinished job, its last checkpoint is exported.`,
 			if err := export.Write(cmd.Context(), r, rows, format, out); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "wrote %d vectors to %s, leaving out %d untrained nodes\n", len(rows), out, untrained)
+			fmt.Fprintf(cmd.ErrOrStderr(), "wrote %d vectors to %s, leaving out %d untrained nodes\n", len(rows), describeOut(out), untrained)
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "", strings.Join(export.Formats, ", "))
-	cmd.Flags().StringVar(&out, "out", "", "`path` to write")
+	cmd.Flags().StringVar(&out, "out", "", "`path` to write, or - for standard output")
 	cmd.Flags().StringSliceVar(&types, "type", nil, "node types to export (default all)")
 	cmd.Flags().StringArrayVar(&shardDirs, "checkpoint-dir", nil, "a parameter server's `folder`, to export an unfinished cluster job; repeat for several")
 	cobra.CheckErr(cmd.MarkFlagRequired("format"))

@@ -35,11 +35,10 @@ author. The same size and seed give the same files.`,
 			})
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "", "`folder` to write")
+	addOutFlag(cmd, &out, "`folder` to write")
 	cmd.Flags().IntVar(&authors, "authors", 2000, "number of authors")
 	cmd.Flags().Uint64Var(&seed, "seed", 0, "seed of every random choice")
 	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace tables that are already there")
 	addJSONFlag(cmd)
-	_ = cmd.MarkFlagRequired("out")
 	rootCommand.AddCommand(cmd)
 }

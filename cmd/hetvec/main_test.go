@@ -104,6 +104,23 @@ func TestMistakesExitAsBadInput(t *testing.T) {
 	}
 }
 
+func TestADashIsStandardOutputOrRefused(t *testing.T) {
+	enterGraph(t)
+	run(t, 0, "train g --out r"+quickly)
+	for _, line := range []string{"export r --format tsv", "export r --format word2vec-binary", "export r --format parquet", "report r"} {
+		run(t, 0, line+" --out file")
+		if want, err := os.ReadFile("file"); err != nil || run(t, 0, line+" --out -") != string(want) {
+			t.Errorf("%s prints something other than its file: %v", line, err)
+		}
+	}
+	for _, line := range []string{"export r --format projector", "train g", "prepare g", "split g", "generate"} {
+		prints(t, fault.ExitBadInput, line+" --out -", "standard output")
+	}
+	if _, err := os.Stat("-"); err == nil {
+		t.Error("there is a file called -")
+	}
+}
+
 func TestTrainRefusesClusterFlagsWithoutACluster(t *testing.T) {
 	enterGraph(t)
 	for _, flag := range []string{"--partition hash", "--round-tokens 9", "--float32", "--worker-memory 1GiB", "--timeout 1s", "--patience 1s"} {

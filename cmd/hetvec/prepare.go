@@ -52,9 +52,8 @@ An earlier prepared file is replaced; any other file is not.`,
 			})
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "", "`file` to write")
+	addOutFlag(cmd, &out, "`file` to write")
 	opts.AddFlags(cmd.Flags())
 	addJSONFlag(cmd)
-	_ = cmd.MarkFlagRequired("out")
 	rootCommand.AddCommand(cmd)
 }

@@ -48,12 +48,12 @@ A large result is sampled, evenly among its types.`,
 			if err := whole.WriteFile(out, func(w *bufio.Writer) error { return report.Write(cmd.Context(), w, r, options) }); err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.ErrOrStderr(), "wrote", out)
+			fmt.Fprintln(cmd.ErrOrStderr(), "wrote the report to", describeOut(out))
 			return nil
 		},
 	}
 	labels.add(cmd)
-	cmd.Flags().StringVar(&out, "out", "report.html", "`file` to write")
+	cmd.Flags().StringVar(&out, "out", "report.html", "`file` to write, or - for standard output")
 	cmd.Flags().StringSliceVar(&options.Types, "type", nil, "node types on the map (default all)")
 	cmd.Flags().IntVar(&options.Sample, "sample", report.DefaultSample, "most nodes on the map")
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 0, "seed of the sample, the map and the splits")

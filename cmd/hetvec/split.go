@@ -49,8 +49,7 @@ DIR must be new or empty.`,
 			return printResult(cmd, summary, func(w io.Writer) { printSplit(w, summary, out) })
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "", "`folder` to write")
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	addOutFlag(cmd, &out, "`folder` to write")
 	cmd.Flags().StringVar(&options.Relation, "relation", "", "relation to hold edges out of, if the graph has several")
 	cmd.Flags().Float64Var(&options.Share, "share", 0.2, "share of its pairs to hold out")
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 0, "seed of the choice")

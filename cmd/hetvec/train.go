@@ -74,8 +74,7 @@ type jobFlags struct {
 func (f *jobFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.job.Out, "out", "", "result `folder`")
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	addOutFlag(cmd, &f.job.Out, "result `folder`")
 	flags.StringArrayVar(&f.paths, "graph", nil, "GRAPH, for a job file or the environment")
 	f.job.Settings.AddFlags(flags)
 	f.reading.AddFlags(flags)

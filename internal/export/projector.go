@@ -28,6 +28,9 @@ const (
 
 // writeProjector makes a folder for tensorboard --logdir.
 func (s selection) writeProjector(ctx context.Context, path string) error {
+	if path == whole.Stdout {
+		return fault.BadInput("the projector format is a folder, which cannot go to standard output")
+	}
 	if err := refuseOtherFiles(path); err != nil {
 		return err
 	}

@@ -16,10 +16,16 @@ import (
 // TemporaryPrefix begins the name of a file that is still being written.
 const TemporaryPrefix = ".hetvec-"
 
+// Stdout is the path that stands for standard output.
+const Stdout = "-"
+
 // WriteFile puts what fill writes at path, making its folder if need be. A file that is there
-// stays until the new one is complete. A pipe or device is written directly.
+// stays until the new one is complete. Stdout, a pipe or a device is written directly.
 // fill may ignore the writer's errors, since the first is kept and returned.
 func WriteFile(path string, fill func(w *bufio.Writer) error) error {
+	if path == Stdout {
+		return buffered(os.Stdout, fill)
+	}
 	existing, _ := os.Stat(path)
 	if existing != nil && !existing.Mode().IsRegular() {
 		return write(path, path, os.O_WRONLY, func(file *os.File) error { return buffered(file, fill) })
