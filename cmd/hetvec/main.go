@@ -32,8 +32,10 @@ var (
 )
 
 func newGroup(name, short, example string) *cobra.Command {
-	return &cobra.Command{Use: name, Short: short, Example: example, Args: needSubcommand, Run: func(*cobra.Command, []string) {}}
+	return &cobra.Command{Use: name, Short: short, Example: example, Args: needSubcommand, Run: runNothing}
 }
+
+func runNothing(*cobra.Command, []string) {}
 
 // needSubcommand fails a group that is called by itself, where cobra would print help and succeed.
 // Cobra asks it only of a command that has a Run.
@@ -46,6 +48,29 @@ func needSubcommand(group *cobra.Command, args []string) error {
 		return fmt.Errorf("%s has no command %q; choose from %s", group.Name(), args[0], strings.Join(names, ", "))
 	}
 	return fmt.Errorf("%s needs a command; choose from %s", group.Name(), strings.Join(names, ", "))
+}
+
+// needTopic fails help for a command that does not exist, where cobra would succeed.
+func needTopic(_ *cobra.Command, args []string) error {
+	cmd, rest, err := rootCommand.Find(args)
+	if err == nil && len(rest) > 0 && cmd.HasSubCommands() {
+		return needSubcommand(cmd, rest)
+	}
+	return err
+}
+
+// addBuiltIns adds cobra's own commands, made as strict as the others.
+func addBuiltIns() {
+	rootCommand.InitDefaultHelpCmd()
+	rootCommand.InitDefaultCompletionCmd()
+	for _, cmd := range rootCommand.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = needTopic
+		case "completion":
+			cmd.Args, cmd.Run = needSubcommand, runNothing
+		}
+	}
 }
 
 func main() {
@@ -66,6 +91,7 @@ func main() {
 	}
 	rootCommand.AddCommand(evalCommand, benchCommand)
 	addCompletions(rootCommand)
+	addBuiltIns()
 	cmd, err := rootCommand.ExecuteContextC(ctx)
 	if err == nil {
 		return

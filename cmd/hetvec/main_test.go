@@ -75,6 +75,9 @@ func TestCommandsWorkTogether(t *testing.T) {
 	prints(t, 0, "eval cluster r --labels g/labels/venue.tsv", "NMI")
 	prints(t, 0, "eval loss r g.graph", "held-out loss")
 	prints(t, 0, "eval --help", "classify")
+	prints(t, 0, "help eval classify", "--shares")
+	prints(t, 0, "help", "paramserver")
+	prints(t, 0, "completion bash", "__start_hetvec")
 }
 
 func TestMistakesExitAsBadInput(t *testing.T) {
@@ -83,6 +86,9 @@ func TestMistakesExitAsBadInput(t *testing.T) {
 		"trian":                     "Did you mean",
 		"eval":                      "classify, cluster",
 		"eval typo":                 `no command "typo"`,
+		"help trian":                "Did you mean",
+		"help eval typo":            `no command "typo"`,
+		"completion typo":           "bash, fish",
 		"bench":                     "needs a command",
 		"train g":                   `"out"`,
 		"train --out r":             "name the graph",
