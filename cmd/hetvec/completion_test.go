@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -36,11 +37,16 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
-func TestEveryCommandHasAnExample(t *testing.T) {
+func TestEveryCommandHasAnExampleAndPlainDefaults(t *testing.T) {
 	for _, group := range []*cobra.Command{rootCommand, evalCommand, benchCommand} {
 		for _, cmd := range append(group.Commands(), group) {
 			if cmd.Example == "" {
 				t.Errorf("%s has no example", cmd.CommandPath())
+			}
+			for line := range strings.Lines(cmd.Flags().FlagUsages()) {
+				if strings.Contains(line, "(default [])") {
+					t.Errorf("%s: %s", cmd.CommandPath(), line)
+				}
 			}
 		}
 	}

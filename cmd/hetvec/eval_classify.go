@@ -36,6 +36,7 @@ Nodes that are untrained or not in the result are left out and counted.`,
 	}
 	labels.addRequired(cmd)
 	cmd.Flags().Float64SliceVar(&splits.Shares, "shares", nil, "`shares` of the labels to train on (default 0.05,0.1,0.2,0.5,0.8,0.9)")
+	cmd.Flags().Lookup("shares").DefValue = "" // pflag would print this kind of empty list
 	cmd.Flags().Var(config.Positive(&splits.Repeats), "repeats", "random splits for each share")
 	cmd.Flags().Uint64Var(&splits.Seed, "seed", 0, "seed of the splits")
 	addJSONFlag(cmd)
