@@ -20,7 +20,7 @@ import (
 type (
 	// Settings has a field for each of train's model flags: Model, Metapaths, Keep, Dim, Walks,
 	// Length, Window, Negatives, Epochs, Rate, Subsample, Seed, Init, NSHE and BiNE.
-	// A zero takes the default.
+	// A zero takes the default, or with Init the earlier value; SubsampleGiven keeps a zero Subsample.
 	Settings = config.Settings
 	// NSHESettings is the type of Settings.NSHE.
 	NSHESettings = config.NSHESettings

@@ -153,6 +153,13 @@ func TestTrainLeavesTheUsersFilesUsable(t *testing.T) {
 	prints(t, 0, "train g --out g"+quickly, "Trained 316 nodes")
 }
 
+func TestAnInheritedSubsampleCanBeTurnedOff(t *testing.T) {
+	enterGraph(t)
+	run(t, 0, "train g --out old --subsample 0.01"+quickly)
+	prints(t, 0, "train g --init old --out same --json"+quickly, `"subsample": 0.01,`)
+	prints(t, 0, "train g --init old --out off --json --subsample 0"+quickly, `"subsample": 0,`)
+}
+
 func TestFlagsComeBeforeTheEnvironmentAndThatBeforeTheJobFile(t *testing.T) {
 	enterGraph(t)
 	save(t, "job.yaml", "\ufeff---\r\ngraph: g\r\nout: r\r\ndim: 4\r\nwindow: 4\r\nwalks: 1\r\nthreads: 1\r\nkeep: [author, venue]\r\njoin: elsewhere\r\n---\r\n")

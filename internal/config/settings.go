@@ -4,6 +4,7 @@ package config
 import (
 	"cmp"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -43,6 +44,8 @@ type Settings struct {
 	Rate      float64  `json:"lr"`
 	Subsample float64  `json:"subsample"`
 	Seed      uint64   `json:"seed"`
+	// SubsampleGiven makes a Subsample of zero mean off, where Init would pass its own on.
+	SubsampleGiven bool `json:"-"`
 	// Init is the folder of an earlier result to continue from.
 	Init string `json:"init,omitempty"`
 
@@ -95,7 +98,11 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 		flags.Var(Positive(c.value), c.name, c.help)
 	}
 	flags.Var(Positive(&s.Rate), "lr", "initial learning rate (default 0.025, less with a larger window or more negatives; nshe and bine have their own)")
-	flags.Float64Var(&s.Subsample, "subsample", 0, "thin out nodes above this share of all tokens; 0 is off")
+	flags.Func("subsample", "thin out nodes above this `share` of all tokens; 0 is off", func(text string) (err error) {
+		s.Subsample, err = strconv.ParseFloat(text, 64)
+		s.SubsampleGiven = true
+		return err
+	})
 	flags.Uint64Var(&s.Seed, "seed", 0, "seed of every random choice")
 	flags.StringVar(&s.Init, "init", "", "earlier result `folder` to continue from")
 	s.NSHE.addFlags(flags)

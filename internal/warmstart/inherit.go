@@ -52,7 +52,9 @@ func inheritObjective(s, was *config.Settings) {
 	inherit(&s.Length, was.Length)
 	inherit(&s.Window, was.Window)
 	inherit(&s.Negatives, was.Negatives)
-	inherit(&s.Subsample, was.Subsample)
+	if !s.SubsampleGiven {
+		inherit(&s.Subsample, was.Subsample)
+	}
 	if len(s.Keep) == 0 {
 		s.Keep = was.Keep
 	}
