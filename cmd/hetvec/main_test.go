@@ -141,6 +141,7 @@ func TestTrainLeavesTheUsersFilesUsable(t *testing.T) {
 	for _, line := range []string{"g --out g/edges", "g --out g/edges/r/", "g --out g/names", "g/edges --out ./g/edges"} {
 		prints(t, fault.ExitBadInput, "train "+line+quickly, "a folder of its own")
 	}
+	prints(t, fault.ExitBadInput, "split g --relation paper_venue --out g/edges/held", "a folder of its own")
 	for _, path := range []string{"g/nodes.tsv", "g/vectors.npy", "g/context.npy", "g/run.json"} {
 		save(t, path, "mine")
 		prints(t, fault.ExitBadInput, "train g --out g"+quickly, "--overwrite")

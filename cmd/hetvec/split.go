@@ -33,7 +33,7 @@ DIR must be new or empty.`,
   hetvec split academic --relation author_paper --share 0.1 --seed 2 --out held`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if err := split.CheckOutside(out, paths); err != nil {
+			if err := input.RefuseOutput(paths, out); err != nil {
 				return err
 			}
 			reading.Logger = slog.Default()

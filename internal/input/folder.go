@@ -120,29 +120,3 @@ func parts(path string) ([]edgeFile, error) {
 	}
 	return files, err
 }
-
-// RefuseOutput returns an error if the next Load of paths would take files written to the folder
-// out for tables, so that the job could be neither resumed nor repeated.
-func RefuseOutput(paths []string, out string) error {
-	for _, path := range paths {
-		if !isDir(path) || layoutOf(path) != nil {
-			continue
-		}
-		edges, dedicated := subfolder(path, "edges")
-		among := sameFile(path, out) && !dedicated || sameFile(edges, out) || sameFile(edges, filepath.Dir(filepath.Clean(out)))
-		for _, name := range nodeFolders {
-			dir, _ := subfolder(path, name)
-			among = among || sameFile(dir, out)
-		}
-		if among {
-			return fault.BadInput("--out %s is among the tables of %s; give the result a folder of its own, such as %s", out, path, filepath.Join(path, "result"))
-		}
-	}
-	return nil
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
-}

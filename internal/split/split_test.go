@@ -208,11 +208,3 @@ func TestFailuresLeaveNothing(t *testing.T) {
 		}
 	}
 }
-
-func TestOutMayNotJoinTheGraph(t *testing.T) {
-	for dir, refused := range map[string]bool{"g/edges/held": true, "./g/names": true, "g/held": false, "g/edges2": false, "held": false} {
-		if err := CheckOutside(dir, []string{"g"}); (err != nil) != refused {
-			t.Errorf("%s: got %v", dir, err)
-		}
-	}
-}

@@ -84,25 +84,6 @@ func Write(ctx context.Context, g *graph.Graph, dir string, options Options) (*S
 	return summary, nil
 }
 
-// CheckOutside refuses a dir that would be read as part of one of the graph's folders from then on.
-func CheckOutside(dir string, graphPaths []string) error {
-	for _, path := range graphPaths {
-		for _, part := range []string{"edges", "names", "features", "labels"} {
-			if folder := filepath.Join(path, part); within(dir, folder) {
-				return fault.BadInput("%s would become part of the graph %s, so give another --out", dir, path)
-			}
-		}
-	}
-	return nil
-}
-
-func within(path, folder string) bool {
-	path, pathErr := filepath.Abs(path)
-	folder, folderErr := filepath.Abs(folder)
-	relative, err := filepath.Rel(folder, path)
-	return errors.Join(pathErr, folderErr, err) == nil && filepath.IsLocal(relative)
-}
-
 // claim makes a hidden folder to write to inside dir, which must be new or empty.
 func claim(dir string) (staging string, err error) {
 	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
