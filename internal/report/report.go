@@ -2,21 +2,16 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/hetvec/hetvec/internal/config"
 	"github.com/hetvec/hetvec/internal/eval"
 	"github.com/hetvec/hetvec/internal/fault"
 	"github.com/hetvec/hetvec/internal/result"
@@ -50,7 +45,7 @@ type Options struct {
 type page struct {
 	Title    string
 	Run      *result.Run
-	Settings []setting
+	Settings map[string][]string
 	Map      *nodeMap
 	Curves   []chart
 	Scores   []labelScores
@@ -63,12 +58,11 @@ func Write(ctx context.Context, w io.Writer, r *result.Result, options Options) 
 	if options.Sample < 1 || options.Sample > MaxSample {
 		return fault.BadInput("--sample is %d, but must be from 1 to %d", options.Sample, MaxSample)
 	}
-	p := page{Title: options.Title, Run: r.Run, Style: pageStyle, Script: pageScript}
-	var errs [4]error
-	p.Settings, errs[0] = listSettings(r.Run.Settings)
-	p.Curves, errs[1] = trainingCurves(r.Run.Loss)
-	p.Map, errs[2] = newNodeMap(ctx, r, options)
-	p.Scores, errs[3] = scoreLabels(ctx, options.Labels, options.Seed)
+	p := page{Title: options.Title, Run: r.Run, Settings: r.Run.Settings.ByFlag(), Style: pageStyle, Script: pageScript}
+	var errs [3]error
+	p.Curves, errs[0] = trainingCurves(r.Run.Loss)
+	p.Map, errs[1] = newNodeMap(ctx, r, options)
+	p.Scores, errs[2] = scoreLabels(ctx, options.Labels, options.Seed)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -91,37 +85,4 @@ var formats = template.FuncMap{
 		}
 		return (time.Duration(seconds) * time.Second).String()
 	},
-}
-
-type setting struct{ Name, Value string }
-
-// listSettings goes through JSON so that a new setting appears here under its flag's name.
-func listSettings(settings config.Settings) ([]setting, error) {
-	text, err := json.Marshal(settings)
-	if err != nil {
-		return nil, err
-	}
-	var fields map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	err = decoder.Decode(&fields)
-	list := appendSettings(nil, "", fields)
-	slices.SortStableFunc(list, func(a, b setting) int { return strings.Compare(a.Name, b.Name) })
-	return list, err
-}
-
-func appendSettings(list []setting, name string, value any) []setting {
-	switch value := value.(type) {
-	case map[string]any:
-		for name, field := range value {
-			list = appendSettings(list, name, field)
-		}
-	case []any:
-		for _, item := range value {
-			list = appendSettings(list, name, item)
-		}
-	default:
-		list = append(list, setting{name, fmt.Sprint(value)})
-	}
-	return list
 }
