@@ -31,8 +31,8 @@ type NSHESettings struct {
 	FreezeInputs bool    `json:"freeze-inputs"`
 }
 
-func (s *NSHESettings) counts() []count {
-	return []count{
+func (s *NSHESettings) counts() counts {
+	return counts{
 		{&s.Layers, "layers", 4, "nshe: graph convolutions (default 2)"},
 		{&s.Neighbours, "neighbours", 4096, "nshe: most neighbours of a node that a training step reads (default 12 / layers)"},
 		{&s.Batch, "batch", 1 << 16, "nshe: nodes sampled from in one step (default 256)"},
@@ -41,19 +41,15 @@ func (s *NSHESettings) counts() []count {
 
 func (s *NSHESettings) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Variant, "variant", "", "nshe: "+strings.Join(Variants, ", ")+" (default full)")
-	for _, c := range s.counts() {
-		flags.Var(Positive(c.value), c.name, c.help)
-	}
+	s.counts().addFlags(flags)
 	flags.Var(Positive(&s.SchemaWeight), "schema-weight", "nshe: weight of the schema loss beside the pairwise loss (default 0.1)")
 	flags.BoolVar(&s.FreezeInputs, "freeze-inputs", false, "nshe: keep the deepwalk rows fixed while the network trains")
 }
 
 // Normalize fills the defaults and checks every limit.
 func (s *NSHESettings) Normalize() error {
-	for _, c := range s.counts() {
-		if *c.value < 0 || *c.value > c.limit {
-			return fault.BadInput("--%s is %d, but must be from 1 to %d", c.name, *c.value, c.limit)
-		}
+	if err := s.counts().check(); err != nil {
+		return err
 	}
 	s.Variant = strings.ToLower(cmp.Or(s.Variant, FullVariant))
 	s.Layers = cmp.Or(s.Layers, 2)

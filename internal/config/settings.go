@@ -71,15 +71,8 @@ func (s *Settings) DefaultRate(full float64) float64 {
 	return math.Round(digits*full*math.Sqrt(cmp.Or(s.share, 1))) / digits
 }
 
-type count struct {
-	value *int
-	name  string
-	limit int
-	help  string
-}
-
-func (s *Settings) counts() []count {
-	return []count{
+func (s *Settings) counts() counts {
+	return counts{
 		{&s.Dim, "dim", 4096, "values in a vector (default 128)"},
 		{&s.Walks, "walks", 100_000, "walks from each start node, for each metapath (default 10, more on a small graph; nshe and bine have their own)"},
 		{&s.Length, "length", 10_000, "nodes in a walk (default 80)"},
@@ -94,9 +87,7 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Model, "model", "", strings.Join(Models, ", ")+" (default metapath2vec)")
 	flags.StringSliceVar(&s.Metapaths, "metapath", nil, "types to walk, such as author-paper-author; repeat for several (default: derived from the graph)")
 	flags.StringSliceVar(&s.Keep, "keep", nil, "node types that stay in a walk (default all)")
-	for _, c := range s.counts() {
-		flags.Var(Positive(c.value), c.name, c.help)
-	}
+	s.counts().addFlags(flags)
 	flags.Var(Positive(&s.Rate), "lr", "initial learning rate (default 0.025, less with a larger window or more negatives; nshe and bine have their own)")
 	flags.Func("subsample", "thin out nodes above this `share` of all tokens; 0 is off", func(text string) (err error) {
 		s.Subsample, err = strconv.ParseFloat(text, 64)
@@ -113,10 +104,8 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 func (s *Settings) Normalize() error {
 	s.Model = strings.ToLower(cmp.Or(s.Model, Metapath2vec))
 	s.Dim = cmp.Or(s.Dim, 128)
-	for _, c := range s.counts() {
-		if *c.value < 0 || *c.value > c.limit {
-			return fault.BadInput("--%s is %d, but must be from 1 to %d", c.name, *c.value, c.limit)
-		}
+	if err := s.counts().check(); err != nil {
+		return err
 	}
 	if !(s.Rate >= 0 && s.Rate <= math.MaxFloat32) {
 		return fault.BadInput("--lr is %v, but must be a positive number", s.Rate)
