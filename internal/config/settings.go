@@ -113,8 +113,12 @@ func (s *Settings) Normalize() error {
 	if !(s.Subsample >= 0 && s.Subsample < 1) {
 		return fault.BadInput("--subsample is %v, but must be at least 0 and below 1", s.Subsample)
 	}
-	if s.Model != NSHE && s.NSHE != (NSHESettings{}) || s.Model != BiNE && s.BiNE != (BiNESettings{}) {
-		return fault.BadInput("a flag of another model was given with --model %s", s.Model)
+	const misplaced = "a flag of %s was given with --model %s; add --model %[1]s, or leave that flag out"
+	if s.Model != NSHE && s.NSHE != (NSHESettings{}) {
+		return fault.BadInput(misplaced, NSHE, s.Model)
+	}
+	if s.Model != BiNE && s.BiNE != (BiNESettings{}) {
+		return fault.BadInput(misplaced, BiNE, s.Model)
 	}
 	return nil
 }
