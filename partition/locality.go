@@ -112,7 +112,7 @@ func (b *ballot) choose(neighbours []uint32, partOf []uint16, room []float64) ui
 func neighbourLookup(g *graph.Graph) func(node uint32) []uint32 {
 	views := make([]graph.Adjacency, len(g.Types))
 	for i := range views {
-		views[i] = graph.Adjacency{Type: &g.Types[i], High: len(g.Types[i].Links)}
+		views[i] = g.Types[i].BothWays()
 	}
 	return func(node uint32) []uint32 { return views[g.TypeOf(node)].Of(node) }
 }

@@ -11,6 +11,9 @@ func (t *Type) All() Adjacency {
 	return t.where(func(l Link) bool { return !l.Backward })
 }
 
+// BothWays is All together with the steps against directed relations.
+func (t *Type) BothWays() Adjacency { return Adjacency{t, 0, len(t.Links)} }
+
 // Toward views the neighbours of type to, by any relation.
 func (t *Type) Toward(to int) Adjacency {
 	return t.where(func(l Link) bool { return !l.Backward && l.To == to })

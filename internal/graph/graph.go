@@ -92,6 +92,14 @@ func (g *Graph) Nodes() int {
 	return int(last.First + last.Count)
 }
 
+// Edges is the number of edges of all relations.
+func (g *Graph) Edges() (count int64) {
+	for _, r := range g.Relations {
+		count += r.Edges
+	}
+	return count
+}
+
 // TypeOf returns the index of node's type.
 func (g *Graph) TypeOf(node uint32) int {
 	// Counting the types that begin at or before node leaves no branch to mispredict.

@@ -42,7 +42,7 @@ func Load(ctx context.Context, paths []string, opts Options) (*graph.Graph, erro
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(g.Relations, func(r graph.Relation) bool { return r.Edges > 0 }) {
+	if g.Edges() == 0 {
 		return nil, fault.BadInput("there are no edges in %s", strings.Join(paths, ", "))
 	}
 	return g, ctx.Err()

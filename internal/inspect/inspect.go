@@ -69,11 +69,10 @@ func Describe(g *graph.Graph, dim int, metapaths []string) (*Summary, error) {
 		return nil, err
 	}
 	s := &Summary{
-		Nodes: g.Nodes(), Fingerprint: g.Fingerprint(), Metapaths: paths,
+		Nodes: g.Nodes(), Edges: g.Edges(), Fingerprint: g.Fingerprint(), Metapaths: paths,
 		Memory: Memory{dim, g.Bytes(), model.Layout{Nodes: g.Nodes(), Dim: dim}.Bytes()},
 	}
 	for _, r := range g.Relations {
-		s.Edges += r.Edges
 		s.Relations = append(s.Relations, Relation{r.Name, g.Types[r.From].Name, g.Types[r.To].Name, r.Edges, r.Directed, r.Weighted})
 	}
 	for i := range g.Types {
@@ -88,8 +87,7 @@ func Describe(g *graph.Graph, dim int, metapaths []string) (*Summary, error) {
 
 func describeType(t *graph.Type) Type {
 	described := Type{Name: t.Name, Nodes: int(t.Count), Features: t.FeatureWidth}
-	everyLink := graph.Adjacency{Type: t, High: len(t.Links)}
-	described.Isolated = int(t.Count) - everyLink.Movers()
+	described.Isolated = int(t.Count) - t.BothWays().Movers()
 	for i := range t.Names.Len() {
 		if len(t.Names.At(i)) > 0 {
 			described.Named++

@@ -38,14 +38,11 @@ func stage(staging string, g *graph.Graph, run *Run, rows RowSource) error {
 	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(staging, 0o777)); err != nil {
 		return err
 	}
-	run.FormatVersion, run.Nodes, run.Untrained, run.Edges = FormatVersion, g.Nodes(), 0, 0
+	run.FormatVersion, run.Nodes, run.Untrained, run.Edges = FormatVersion, g.Nodes(), 0, g.Edges()
 	run.EdgeDigest = g.EdgeDigest()
 	run.Types = make([]TypeCount, len(g.Types))
 	for i := range g.Types {
 		run.Types[i] = TypeCount{Name: g.Types[i].Name, Nodes: int(g.Types[i].Count)}
-	}
-	for _, relation := range g.Relations {
-		run.Edges += relation.Edges
 	}
 
 	write := func(name string, fill func(w *bufio.Writer) error) error {

@@ -95,10 +95,7 @@ func sameMetapaths(g *graph.Graph, s *config.Settings, earlier []string) bool {
 
 // change is the largest share of new nodes in any type, or of edges gained or lost if that is more.
 func (s *Start) change() float64 {
-	var edges int64
-	for _, relation := range s.graph.Relations {
-		edges += relation.Edges
-	}
+	edges := s.graph.Edges()
 	return max(s.mostNew, math.Abs(float64(edges-s.earlier.Run.Edges))/float64(max(edges, 1)))
 }
 

@@ -42,7 +42,7 @@ func chooseSides(g *graph.Graph, name string) (views [sides]graph.Adjacency, err
 	if name != "" {
 		return [sides]graph.Adjacency{from.Along(chosen, false), to.Along(chosen, first.Directed)}, nil
 	}
-	return [sides]graph.Adjacency{{Type: from, High: len(from.Links)}, {Type: to, High: len(to.Links)}}, nil
+	return [sides]graph.Adjacency{from.BothWays(), to.BothWays()}, nil
 }
 
 func checkBipartite(g *graph.Graph, first, r graph.Relation) error {

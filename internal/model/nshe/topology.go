@@ -93,7 +93,7 @@ func (t *topology) edges(node uint32) edgeList {
 	if len(kind.Links) == 0 {
 		return edgeList{}
 	}
-	begin, end := graph.Adjacency{Type: kind, High: len(kind.Links)}.Span(node)
+	begin, end := kind.BothWays().Span(node)
 	if kind.Weights == nil {
 		return edgeList{to: kind.Neighbours[begin:end]}
 	}
