@@ -1,4 +1,4 @@
-// Package eval scores vectors against labels and held-out edges.
+// Package eval scores vectors against labels.
 package eval
 
 import (

@@ -92,16 +92,6 @@ func (r *Result) Type(name string) (Type, error) {
 	return r.Types[i], nil
 }
 
-// Find scans a type for one id. For many, an Index is faster.
-func (r *Result) Find(t Type, id string) (row int, ok bool) {
-	for row := t.Low; row < t.High; row++ {
-		if string(r.ID(row)) == id {
-			return row, true
-		}
-	}
-	return 0, false
-}
-
 // Index finds the rows of one type by id, at under 16 bytes a node.
 type Index struct {
 	table *nodeTable

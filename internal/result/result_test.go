@@ -50,10 +50,8 @@ func TestEveryIDAndNameSurvives(t *testing.T) {
 		}
 		nodeType, err := r.Type(strings.ToUpper(want.Type))
 		must(t, err)
-		scanned, _ := r.Find(nodeType, want.ID)
-		hashed, _ := r.Index(nodeType).Find([]byte(want.ID))
-		if scanned != row || hashed != row {
-			t.Errorf("%q is in row %d, but was found in %d and %d", want.ID, row, scanned, hashed)
+		if found, _ := r.Index(nodeType).Find([]byte(want.ID)); found != row {
+			t.Errorf("%q is in row %d, but was found in %d", want.ID, row, found)
 		}
 	}
 	if _, ok := r.Index(r.Types[0]).Find([]byte("absent")); ok {
