@@ -70,6 +70,6 @@ func printGraphSummary(w io.Writer, s *inspect.Summary) {
 		fmt.Fprintf(w, "%s\t%d\t%s\n", m.Text, m.Starts, yes[m.Default])
 	}
 	size := func(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
-	fmt.Fprintf(w, "\nAt dimension %d, training holds %s: %s of parameters and %s of graph.\n",
-		s.Memory.Dim, size(s.Memory.Parameters+s.Memory.Graph), size(s.Memory.Parameters), size(s.Memory.Graph))
+	fmt.Fprintf(w, "\nAt dimension %d, a walk model needs about %s, with %s of parameters and %s of graph.\n",
+		s.Memory.Dim, size(s.Memory.Total), size(s.Memory.Parameters), size(s.Memory.Graph))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/hetvec/hetvec/internal/fault"
+	"github.com/hetvec/hetvec/internal/inspect"
 	"github.com/hetvec/hetvec/internal/result"
 )
 
@@ -161,6 +163,16 @@ func TestAnInheritedSubsampleCanBeTurnedOff(t *testing.T) {
 	run(t, 0, "train g --out old --subsample 0.01"+quickly)
 	prints(t, 0, "train g --init old --out same --json"+quickly, `"subsample": 0.01,`)
 	prints(t, 0, "train g --init old --out off --json --subsample 0"+quickly, `"subsample": 0,`)
+}
+
+func TestTrainAcceptsTheMemoryThatInspectPrints(t *testing.T) {
+	enterGraph(t)
+	var summary inspect.Summary
+	if err := json.Unmarshal([]byte(run(t, 0, "inspect g --dim 8 --json")), &summary); err != nil {
+		t.Fatal(err)
+	}
+	prints(t, fault.ExitBadInput, fmt.Sprint("train g --out r"+quickly+" --memory ", summary.Memory.Total-1), "training needs")
+	run(t, 0, fmt.Sprint("train g --out r"+quickly+" --memory ", summary.Memory.Total))
 }
 
 func TestFlagsComeBeforeTheEnvironmentAndThatBeforeTheJobFile(t *testing.T) {

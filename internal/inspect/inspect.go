@@ -59,6 +59,8 @@ type Memory struct {
 	Dim        int   `json:"dim"`
 	Graph      int64 `json:"graph_bytes"`
 	Parameters int64 `json:"parameter_bytes"`
+	// Total adds sampling and the program. It is what train compares with --memory for a walk model.
+	Total int64 `json:"total_bytes"`
 }
 
 // Describe summarises g for vectors of dim values. It lists the given metapaths, or if
@@ -68,9 +70,10 @@ func Describe(g *graph.Graph, dim int, metapaths []string) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	layout := model.Layout{Nodes: g.Nodes(), Dim: dim}
 	s := &Summary{
 		Nodes: g.Nodes(), Edges: g.Edges(), Fingerprint: g.Fingerprint(), Metapaths: paths,
-		Memory: Memory{dim, g.Bytes(), model.Layout{Nodes: g.Nodes(), Dim: dim}.Bytes()},
+		Memory: Memory{dim, g.Bytes(), layout.Bytes(), layout.TrainingBytes() + g.Bytes()},
 	}
 	for _, r := range g.Relations {
 		s.Relations = append(s.Relations, Relation{r.Name, g.Types[r.From].Name, g.Types[r.To].Name, r.Edges, r.Directed, r.Weighted})
