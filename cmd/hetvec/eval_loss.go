@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -25,10 +26,12 @@ func init() {
 				return err
 			}
 			defer trained.Close()
+			reading.Logger = slog.Default()
 			g, err := input.Load(cmd.Context(), args[1:], reading)
 			if err != nil {
 				return err
 			}
+			defer g.Close()
 			loss, err := heldout.Loss(g, trained)
 			if err != nil {
 				return err
