@@ -10,6 +10,7 @@ import (
 )
 
 func TestEveryGradientMatchesFiniteDifferences(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		schema  string
 		options config.NSHESettings
@@ -21,6 +22,7 @@ func TestEveryGradientMatchesFiniteDifferences(t *testing.T) {
 		"shared":       {"star", config.NSHESettings{Variant: config.SharedVariant, SchemaWeight: 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			const dim = 5
 			n := newNetwork(newTopology(randomGraph(t, c.schema, 4)), settingsFor(t, dim, c.options))
 			block := randomBlock(t, n, dim)

@@ -54,6 +54,7 @@ func networkLoss(r *result.Result) (mean float64) {
 }
 
 func TestFourWorkersMatchOneProcess(t *testing.T) {
+	t.Parallel()
 	job, areas := academicJob()
 	alone := finish(t, job)
 	job.Cluster = fourWorkers()
@@ -69,6 +70,7 @@ func TestFourWorkersMatchOneProcess(t *testing.T) {
 }
 
 func TestFeaturesReachTheVectors(t *testing.T) {
+	t.Parallel()
 	job, _ := academicJob()
 	authors, random := &job.Graph.Types[0], rng.New(1)
 	const classes = 4
@@ -124,6 +126,7 @@ func largestDifference(a, b kernel.Matrix) (largest float64) {
 }
 
 func TestResumesInEveryStage(t *testing.T) {
+	t.Parallel()
 	job := hubJob(t)
 	want := finish(t, job)
 	for stage, name := range hubStages {
@@ -138,6 +141,7 @@ func TestResumesInEveryStage(t *testing.T) {
 // The final stages involve no chance, so workers must reproduce one process through any
 // interruption. In the two before, they must at least do every batch once.
 func TestWorkersResumeInEveryStage(t *testing.T) {
+	t.Parallel()
 	alone := hubJob(t)
 	want := finish(t, alone)
 	for stage, name := range hubStages[:6] {

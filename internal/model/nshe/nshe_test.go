@@ -128,6 +128,7 @@ func agreement(g *graph.Graph, vectors kernel.Matrix, groups int) float64 {
 }
 
 func TestEveryVariantLearns(t *testing.T) {
+	t.Parallel()
 	const groups, dim = 4, 24
 	g := communities(t, groups, 200)
 	for _, options := range []config.NSHESettings{

@@ -59,9 +59,13 @@ func relu(x []float64, floor float64) []float64 {
 
 func (r *reference) apply(l layer, x []float64) []float64 {
 	y := make([]float64, l.outWidth())
-	for i, value := range append(slices.Clip(x), 1) {
-		addScaled(y, value, r.parameters[l.offset+i*len(y):])
+	weights := r.parameters[l.offset:]
+	for i, value := range x {
+		if value != 0 { // most of x is padding
+			addScaled(y, value, weights[i*len(y):])
+		}
 	}
+	addScaled(y, 1, weights[len(x)*len(y):])
 	return y
 }
 
