@@ -76,6 +76,7 @@ func TestCommandsWorkTogether(t *testing.T) {
 	prints(t, 0, "eval classify r --labels g --shares 0.5 --repeats 1", "author: 100 nodes in 8 classes")
 	prints(t, 0, "eval cluster r --labels g/labels/venue.tsv", "NMI")
 	prints(t, 0, "eval loss r g.graph", "held-out loss")
+	prints(t, 0, "split g --relation Paper_Venue --out held", "paper_venue.tsv")
 	prints(t, 0, "eval --help", "classify")
 	prints(t, 0, "help eval classify", "--shares")
 	prints(t, 0, "help", "paramserver")

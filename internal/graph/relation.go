@@ -24,7 +24,7 @@ func (g *Graph) RelationNames() string {
 // FindRelation returns the index of the relation that --relation names. An empty name stands
 // for the only one.
 func (g *Graph) FindRelation(name string) (int, error) {
-	switch index := slices.IndexFunc(g.Relations, func(r Relation) bool { return r.Name == name }); {
+	switch index := slices.IndexFunc(g.Relations, func(r Relation) bool { return strings.EqualFold(r.Name, name) }); {
 	case index >= 0:
 		return index, nil
 	case name != "":
