@@ -102,6 +102,7 @@ func TestMistakesExitAsBadInput(t *testing.T) {
 		"generate --out g":          "--overwrite",
 
 		"generate --out g/edges/paper_venue.tsv":     "cannot write",
+		"prepare g --out new/":                       "names a folder",
 		"prepare g --out=":                           "empty",
 		"prepare g --out g/edges/paper_venue.tsv":    "not a prepared graph",
 		"train g --out g/edges/paper_venue.tsv":      "--out",

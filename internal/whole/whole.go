@@ -26,6 +26,9 @@ func WriteFile(path string, fill func(w *bufio.Writer) error) error {
 	if path == Stdout {
 		return buffered(os.Stdout, fill)
 	}
+	if path != "" && os.IsPathSeparator(path[len(path)-1]) {
+		return fault.BadInput("%s names a folder; give the path of a file", path)
+	}
 	existing, _ := os.Stat(path)
 	if existing != nil && !existing.Mode().IsRegular() {
 		return write(path, path, os.O_WRONLY, func(file *os.File) error { return buffered(file, fill) })
