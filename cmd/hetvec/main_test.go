@@ -108,6 +108,7 @@ func TestMistakesExitAsBadInput(t *testing.T) {
 		"train g --out g/edges/paper_venue.tsv":      "--out",
 		"train g --out r --relation author_paper":    "add --model bine",
 		"train g --out r --model bine --layers 1":    "add --model nshe",
+		"train g --out r --checkpoint-every 0":       "must be positive",
 		"train g --out r --keep venue --length 2":    "nothing was trained",
 		"train g --out r --config missing-job.yaml":  "missing-job.yaml",
 		"train g --out r --metapath author-venue-au": "author-venue",

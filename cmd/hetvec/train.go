@@ -99,6 +99,9 @@ func (f *jobFlags) train(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return fault.BadInput("name the graph to train on\nSee '%s --help'.", cmd.CommandPath())
 	}
+	if f.job.CheckpointEvery == 0 { // which the job would take for the default
+		return fault.BadInput("--checkpoint-every must be positive; for no checkpoints, give a time longer than the job")
+	}
 	return f.observe(cmd.Context(), func(logger *slog.Logger, registry *metrics.Registry) (err error) {
 		job := f.job
 		job.Logger, job.Metrics, job.OnProgress = logger, registry, showProgress(logger)
