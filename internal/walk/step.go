@@ -31,15 +31,6 @@ func NewStep(view graph.Adjacency) *Step {
 	return step
 }
 
-// Next turns 64 random bits into a neighbour of node. It reports false at a dead end.
-func (s *Step) Next(node uint32, random uint64) (uint32, bool) {
-	begin, end := s.Span(node)
-	if begin == end {
-		return 0, false
-	}
-	return s.Neighbours[pickEdge(s.alias, begin, end, random)], true
-}
-
 func pickEdge(alias rng.Alias, begin, end uint32, random uint64) uint32 {
 	if alias != nil {
 		return begin + alias[begin:end].Pick(random)
@@ -51,8 +42,8 @@ func pickEdge(alias rng.Alias, begin, end uint32, random uint64) uint32 {
 // deadEnd stands for the neighbour of a node that has none.
 const deadEnd = math.MaxUint32
 
-// advance is Next, in place, for up to interleaved nodes. Its loops are short and their loads
-// independent, so that many cache misses are in flight together.
+// advance replaces each of up to interleaved nodes by a neighbour, or by deadEnd. Its loops are
+// short and their loads independent, so that many cache misses are in flight together.
 func (s *Step) advance(nodes []uint32, stream *rng.Stream) (stuck bool) {
 	var ends [interleaved]uint32
 	begins, closes, first, links := s.Offsets[s.Low:], s.Offsets[s.High:], s.First, len(s.Links)
