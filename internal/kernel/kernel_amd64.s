@@ -71,14 +71,12 @@ l5:
 	RET
 
 // func blendAVX2(dst []float32, keep float32, src []float32, scale float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·blendAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+32(FP), CX
-	MOVSS        scale+56(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        keep+24(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+56(FP), Y0
+	VBROADCASTSS keep+24(FP), Y1
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -176,12 +174,11 @@ DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
 
 // func quantizeAVX2(dst []byte, src []float32, scale float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2
 TEXT ·quantizeAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS scale+48(FP), Y0
 	XORL         DX, DX
 	MOVQ         src_len+32(FP), BX
 
@@ -235,12 +232,11 @@ l17:
 	RET
 
 // func dequantizeAVX2(dst []float32, src []byte, scale float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2
 TEXT ·dequantizeAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS scale+48(FP), Y0
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -284,14 +280,12 @@ l21:
 	RET
 
 // func blendQuantizedAVX2(dst []float32, keep float32, src []byte, scale float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·blendQuantizedAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+32(FP), CX
-	MOVSS        scale+56(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        keep+24(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+56(FP), Y0
+	VBROADCASTSS keep+24(FP), Y1
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -788,13 +782,12 @@ l45:
 	RET
 
 // func tileGradientsAVX2(t *tile) float32
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·tileGradientsAVX2(SB), NOSPLIT, $0-12
 	MOVQ         t+0(FP), AX
 	MOVQ         128(AX), CX
 	MOVQ         104(AX), DX
-	MOVSS        152(AX), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS 152(AX), Y0
 	VBROADCASTSS bits80000000<>+0(SB), Y1
 	VBROADCASTSS bits3f000000<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
@@ -1049,12 +1042,11 @@ l48:
 	RET
 
 // func rectifyAVX2(dst []float32, src []float32, floor float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·rectifyAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        floor+48(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+48(FP), Y0
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -1088,13 +1080,12 @@ l53:
 	RET
 
 // func gateAVX2(dst []float32, src []float32, rectified []float32, floor float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·gateAVX2(SB), NOSPLIT, $0-76
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         rectified_base+48(FP), DX
-	MOVSS        floor+72(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+72(FP), Y0
 	XORL         BX, BX
 	MOVQ         dst_len+8(FP), SI
 
@@ -1138,29 +1129,23 @@ l57:
 	RET
 
 // func adamAVX2(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·adamAVX2(SB), NOSPLIT, $0-104
 	MOVQ         weights_base+0(FP), AX
 	MOVQ         mean_base+24(FP), CX
 	MOVQ         square_base+48(FP), DX
 	MOVQ         gradient_base+72(FP), BX
 	MOVQ         step+96(FP), SI
-	MOVSS        (SI), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        4(SI), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS (SI), Y0
+	VBROADCASTSS 4(SI), Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VSUBPS       Y0, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
 	VSUBPS       Y1, Y3, Y3
-	MOVSS        8(SI), X4
-	VBROADCASTSS X4, Y4
-	MOVSS        12(SI), X5
-	VBROADCASTSS X5, Y5
-	MOVSS        16(SI), X6
-	VBROADCASTSS X6, Y6
-	MOVSS        20(SI), X7
-	VBROADCASTSS X7, Y7
+	VBROADCASTSS 8(SI), Y4
+	VBROADCASTSS 12(SI), Y5
+	VBROADCASTSS 16(SI), Y6
+	VBROADCASTSS 20(SI), Y7
 	VBROADCASTSS bits15f79688<>+0(SB), Y8
 	VBROADCASTSS bits7fffffff<>+0(SB), Y9
 	XORL         SI, SI
@@ -1347,14 +1332,12 @@ l65:
 	RET
 
 // func blendAVX512(dst []float32, keep float32, src []float32, scale float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·blendAVX512(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+32(FP), CX
-	MOVSS        scale+56(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        keep+24(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+56(FP), Z0
+	VBROADCASTSS keep+24(FP), Z1
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -1451,12 +1434,11 @@ l73:
 	RET
 
 // func quantizeAVX512(dst []byte, src []float32, scale float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·quantizeAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS scale+48(FP), Z0
 	XORL         DX, DX
 	MOVQ         src_len+32(FP), BX
 
@@ -1495,12 +1477,11 @@ l77:
 	RET
 
 // func dequantizeAVX512(dst []float32, src []byte, scale float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·dequantizeAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS scale+48(FP), Z0
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -1544,14 +1525,12 @@ l81:
 	RET
 
 // func blendQuantizedAVX512(dst []float32, keep float32, src []byte, scale float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·blendQuantizedAVX512(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+32(FP), CX
-	MOVSS        scale+56(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        keep+24(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+56(FP), Z0
+	VBROADCASTSS keep+24(FP), Z1
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -2104,13 +2083,12 @@ l105:
 	RET
 
 // func tileGradientsAVX512(t *tile) float32
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·tileGradientsAVX512(SB), NOSPLIT, $0-12
 	MOVQ         t+0(FP), AX
 	MOVQ         128(AX), CX
 	MOVQ         104(AX), DX
-	MOVSS        152(AX), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS 152(AX), Z0
 	VBROADCASTSS bits80000000<>+0(SB), Z1
 	VBROADCASTSS bits3f000000<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
@@ -2403,12 +2381,11 @@ l111:
 	RET
 
 // func rectifyAVX512(dst []float32, src []float32, floor float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·rectifyAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        floor+48(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+48(FP), Z0
 	XORL         DX, DX
 	MOVQ         dst_len+8(FP), BX
 
@@ -2442,13 +2419,12 @@ l116:
 	RET
 
 // func gateAVX512(dst []float32, src []float32, rectified []float32, floor float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·gateAVX512(SB), NOSPLIT, $0-76
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         rectified_base+48(FP), DX
-	MOVSS        floor+72(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+72(FP), Z0
 	XORL         BX, BX
 	MOVQ         dst_len+8(FP), SI
 
@@ -2492,29 +2468,23 @@ l120:
 	RET
 
 // func adamAVX512(weights []float32, mean []float32, square []float32, gradient []float32, step *AdamStep)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·adamAVX512(SB), NOSPLIT, $0-104
 	MOVQ         weights_base+0(FP), AX
 	MOVQ         mean_base+24(FP), CX
 	MOVQ         square_base+48(FP), DX
 	MOVQ         gradient_base+72(FP), BX
 	MOVQ         step+96(FP), SI
-	MOVSS        (SI), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        4(SI), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS (SI), Z0
+	VBROADCASTSS 4(SI), Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
 	VSUBPS       Z0, Z2, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
 	VSUBPS       Z1, Z3, Z3
-	MOVSS        8(SI), X4
-	VBROADCASTSS X4, Z4
-	MOVSS        12(SI), X5
-	VBROADCASTSS X5, Z5
-	MOVSS        16(SI), X6
-	VBROADCASTSS X6, Z6
-	MOVSS        20(SI), X7
-	VBROADCASTSS X7, Z7
+	VBROADCASTSS 8(SI), Z4
+	VBROADCASTSS 12(SI), Z5
+	VBROADCASTSS 16(SI), Z6
+	VBROADCASTSS 20(SI), Z7
 	VBROADCASTSS bits15f79688<>+0(SB), Z8
 	VBROADCASTSS bits7fffffff<>+0(SB), Z9
 	XORL         SI, SI

@@ -86,8 +86,13 @@ func (s isa) apply(instruction func(...op.Op), second, first op.Op) reg.VecVirtu
 	return v
 }
 
+// splat reads straight from memory. avo's Load would use SSE, which stalls amid AVX.
 func (s isa) splat(argument gotypes.Component) reg.VecVirtual {
-	return s.broadcast(a.Load(argument, a.XMM()))
+	scalar, err := argument.Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return s.broadcast(scalar.Addr)
 }
 
 var constants = map[uint32]op.Mem{}
