@@ -118,7 +118,7 @@ func TestRefusals(t *testing.T) {
 func TestOneRelationOfATestTable(t *testing.T) {
 	const table = "user item relation\n1 2 buys\n1 3 views\n2 3 views\n"
 	train := graphtest.Parse(t, shopEdges)
-	if test, err := readTest(t, table, "views", train); err != nil || len(test.rows) != 2 {
+	if test, err := readTest(t, table, "Views", train); err != nil || len(test.rows) != 2 {
 		t.Errorf("got %+v, %v", test, err)
 	}
 	if _, err := readTest(t, table, "likes", train); err == nil || !strings.Contains(err.Error(), "it has buys (user to item), views") {

@@ -39,7 +39,7 @@ func ReadTest(ctx context.Context, path, relation string, options input.Options,
 			kinds = append(kinds, e.Kind)
 		}
 		switch {
-		case relation != "" && e.Relation != relation:
+		case relation != "" && !strings.EqualFold(e.Relation, relation):
 			return nil
 		case chosen == nil:
 			chosen, users, items = e.Kind, ids.Type(e.FromType), ids.Type(e.ToType)
