@@ -45,6 +45,6 @@ func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 // They help most at the start, when workers that are left alone grow their vectors in unrelated
 // directions. With many, every row travels in every round, so a longer one saves in proportion.
 func resize(tokensPerNode, progress float64) float64 {
-	sparse, dense := 1/(1+math.Pow(tokensPerNode/0.6, 4)), 1/(1+math.Pow(20/tokensPerNode, 4))
+	sparse, dense := 1/(1+math.Pow(tokensPerNode/2.5, 4)), 1/(1+math.Pow(20/tokensPerNode, 4))
 	return 1 - sparse + sparse*math.Sqrt(0.003+0.8*progress) + dense/2
 }
