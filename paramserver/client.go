@@ -99,9 +99,9 @@ func (c *Client) Pull(format Format, parcels []Parcel) (pushes int64, err error)
 	err = c.each(func(i int, shard *remote) error {
 		parcel := &parcels[i]
 		request := c.request(shard, format, parcel)
-		parcel.Data, parcel.Dense = wire.Resize(parcel.Data, len(parcel.Rows)*rowBytes), parcel.Dense[:0]
+		parcel.Data, parcel.Dense = alloc.Resize(parcel.Data, len(parcel.Rows)*rowBytes), parcel.Dense[:0]
 		if request.Format.Dense {
-			parcel.Dense = wire.Resize(parcel.Dense, DenseCodec(c.Layout).VectorBytes())
+			parcel.Dense = alloc.Resize(parcel.Dense, DenseCodec(c.Layout).VectorBytes())
 		}
 		if err := shard.Call(wire.Pull, request, &counts[i], shard.ids); err != nil {
 			return err

@@ -73,15 +73,13 @@ func (c Codec) Apply(row []float32, change []byte) { c.Blend(row, getFloat(chang
 func (c Codec) Sound(change []byte) bool {
 	keep, payload := SplitChange(change)
 	scale := getFloat(payload)
-	return keep >= 0 && keep <= 1 && scale >= 0 && scale < maxScale && (!c.Exact || finite(c.floats(payload)))
+	return keep >= 0 && keep <= 1 && scale >= 0 && scale < maxScale && (!c.Exact || kernel.Finite(c.floats(payload)))
 }
 
 // maxScale leaves room for a vector's square in a float32.
 const maxScale = 1e15
 
 func (c Codec) floats(vector []byte) []float32 { return alloc.Cast[float32](vector[4 : 4+4*c.Dim]) }
-
-func finite(values []float32) bool { return kernel.Dot(values, values) <= math.MaxFloat32 }
 
 func getFloat(data []byte) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(data)) }
 

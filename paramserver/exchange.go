@@ -64,7 +64,7 @@ func (l *link) begin(conn *wire.Conn) (*transfer, error) {
 	if t.Rows < 0 || t.Rows > t.IDBytes || t.IDBytes > t.rows {
 		return nil, fmt.Errorf("%w: it claims %d rows of a shard of %d", wire.ErrMalformed, t.Rows, t.rows)
 	}
-	l.ids = wire.Resize(l.ids, t.IDBytes)
+	l.ids = alloc.Resize(l.ids, t.IDBytes)
 	t.parts, t.codec = t.Format.PartList(), Codec{t.layout.Dim, t.Format.Exact}
 	t.ids = idReader{ids: l.ids, limit: uint64(t.rows)}
 	return t, conn.Fill(l.ids)
@@ -83,8 +83,8 @@ func (t *transfer) payloadBytes(size func(Codec) int) int64 {
 func (l *link) pieces(t *transfer, rowBytes int, handle func(first int) error) error {
 	step := max(pieceBytes/max(rowBytes, 4), 1)
 	for first := 0; first < t.Rows; first += step {
-		l.rows = wire.Resize(l.rows, min(step, t.Rows-first))
-		l.piece = wire.Resize(l.piece, len(l.rows)*rowBytes)
+		l.rows = alloc.Resize(l.rows, min(step, t.Rows-first))
+		l.piece = alloc.Resize(l.piece, len(l.rows)*rowBytes)
 		if err := t.ids.read(l.rows); err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (l *link) pull(_ context.Context, conn *wire.Conn) error {
 		return err
 	}
 	dense := DenseCodec(t.layout)
-	l.piece = wire.Resize(l.piece, dense.VectorBytes())
+	l.piece = alloc.Resize(l.piece, dense.VectorBytes())
 	t.denseMutex.Lock()
 	dense.Encode(l.piece, t.Block.Dense)
 	t.denseMutex.Unlock()
@@ -162,7 +162,7 @@ func (l *link) merge(conn *wire.Conn, t *transfer) error {
 		return err
 	}
 	dense := DenseCodec(t.layout)
-	l.piece = wire.Resize(l.piece, dense.ChangeBytes())
+	l.piece = alloc.Resize(l.piece, dense.ChangeBytes())
 	if err := l.readChanges(conn, dense); err != nil {
 		return err
 	}
@@ -199,7 +199,7 @@ func (l *link) put(_ context.Context, conn *wire.Conn) error {
 		return fmt.Errorf("%w: it puts %d rows at once", wire.ErrMalformed, request.Rows)
 	}
 	if l.exact.Resize(request.Rows, t.layout.Dim); request.Dense {
-		l.exact.Dense = wire.Resize(l.exact.Dense, t.layout.Dense)
+		l.exact.Dense = alloc.Resize(l.exact.Dense, t.layout.Dense)
 	}
 	if err := conn.Fill(l.exact.pieces()...); err != nil {
 		return err
@@ -228,7 +228,7 @@ func (l *link) get(_ context.Context, conn *wire.Conn) error {
 		request.Rows > min(ChunkRows(t.layout), t.rows-request.First) {
 		return fmt.Errorf("%w: it asks for rows that the shard does not hold", wire.ErrMalformed)
 	}
-	l.exact.Values = wire.Resize(l.exact.Values, request.Rows*t.layout.Dim)
+	l.exact.Values = alloc.Resize(l.exact.Values, request.Rows*t.layout.Dim)
 	if err := t.Read(request.Part, uint32(request.First), kernel.View(l.exact.Values, request.Rows, t.layout.Dim)); err != nil {
 		return err
 	}

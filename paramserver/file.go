@@ -15,6 +15,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/hetvec/hetvec/internal/alloc"
+	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/whole"
 	"github.com/hetvec/hetvec/internal/wire"
@@ -88,7 +90,7 @@ func (s *Shard) writeChunks(db *bbolt.DB) error {
 		if err := s.copyOut(&rows, chunk*step, min(step, s.rows-chunk*step)); err != nil {
 			return err
 		}
-		if !finite(rows.Values) || !finite(rows.Dense) {
+		if !kernel.Finite(rows.Values) || !kernel.Finite(rows.Dense) {
 			return wire.ErrNotFinite
 		}
 		header := chunkHeader{fileVersion, uint32(len(rows.Nodes)), uint32(s.layout.Dim), uint32(len(rows.Dense))}
@@ -195,7 +197,7 @@ func decodeChunk(value []byte, rows *Rows) bool {
 		return false
 	}
 	rows.Resize(int(header.Rows), int(header.Dim))
-	rows.Dense = wire.Resize(rows.Dense, int(header.Dense))
+	rows.Dense = alloc.Resize(rows.Dense, int(header.Dense))
 	for _, piece := range rows.pieces() {
 		used += copy(piece, value[used:])
 	}

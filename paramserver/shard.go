@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/parallel"
@@ -38,8 +39,8 @@ type Rows struct {
 
 // Resize makes room for count nodes and no dense parameters.
 func (r *Rows) Resize(count, dim int) {
-	r.Nodes, r.Trained = wire.Resize(r.Nodes, count), wire.Resize(r.Trained, count)
-	r.Values, r.Dense = wire.Resize(r.Values, count*int(model.Parts)*dim), r.Dense[:0]
+	r.Nodes, r.Trained = alloc.Resize(r.Nodes, count), alloc.Resize(r.Trained, count)
+	r.Values, r.Dense = alloc.Resize(r.Values, count*int(model.Parts)*dim), r.Dense[:0]
 }
 
 // Vector views one part of node number i of the set.
@@ -133,7 +134,7 @@ func (s *Shard) Put(rows *Rows) error {
 			return fmt.Errorf("%w: node %d is not on shard %d", wire.ErrMalformed, node, s.place.Index)
 		}
 	}
-	if !finite(rows.Values) || !finite(rows.Dense) {
+	if !kernel.Finite(rows.Values) || !kernel.Finite(rows.Dense) {
 		return wire.ErrNotFinite
 	}
 	return s.whileAlive(func() {

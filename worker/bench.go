@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/kernel"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/parallel"
-	"github.com/hetvec/hetvec/internal/wire"
 	"github.com/hetvec/hetvec/paramserver"
 )
 
@@ -78,7 +78,7 @@ func (b *bench) fit(r *round) (err error) {
 	b.block.Nodes, b.block.DenseMass = r.nodes, 0
 	for part := range model.Parts {
 		b.block.Vectors[part] = kernel.View(b.block.Vectors[part].Data, rows, b.layout.Width())
-		b.block.Mass[part] = wire.Resize(b.block.Mass[part], rows)
+		b.block.Mass[part] = alloc.Resize(b.block.Mass[part], rows)
 		clear(b.block.Mass[part])
 	}
 	return nil
@@ -169,16 +169,16 @@ func (p *packer) unpack(ctx context.Context) error {
 }
 
 func (p *packer) pack(ctx context.Context, fresh *update) error {
-	fresh.parcels = wire.Resize(fresh.parcels, len(p.round.pulled))
+	fresh.parcels = alloc.Resize(fresh.parcels, len(p.round.pulled))
 	for shard, pulled := range p.round.pulled {
 		parcel := &fresh.parcels[shard]
 		parcel.Rows, parcel.Dense = append(parcel.Rows[:0], pulled.Rows...), parcel.Dense[:0]
-		parcel.Data = wire.Resize(parcel.Data, len(pulled.Rows)*p.writeBytes)
+		parcel.Data = alloc.Resize(parcel.Data, len(pulled.Rows)*p.writeBytes)
 	}
 	var diverged atomic.Bool
 	merge := p.round.stage.Merge(p.round.Writers)
 	if first, codec := &fresh.parcels[0], paramserver.DenseCodec(p.layout); p.round.writes.Dense {
-		first.Dense = wire.Resize(first.Dense, codec.ChangeBytes())
+		first.Dense = alloc.Resize(first.Dense, codec.ChangeBytes())
 		diverged.Store(!p.denseOrigin().encodeChange(codec, first.Dense, p.block.Dense, p.block.DenseMass, merge))
 	}
 	err := p.eachVector(ctx, p.round.writes.PartList(), func(shard, i int, part model.Part, row int, from origin) {

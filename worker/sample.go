@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hetvec/hetvec/internal/alloc"
 	"github.com/hetvec/hetvec/internal/model"
 	"github.com/hetvec/hetvec/internal/parallel"
 	"github.com/hetvec/hetvec/internal/wire"
@@ -94,7 +95,7 @@ func (s *sampler) listNodes(r *round) {
 			r.nodes = append(r.nodes, uint32(32*i+bits.TrailingZeros32(left)))
 		}
 	}
-	r.pulled, r.blockRows = wire.Resize(r.pulled, s.shards), wire.Resize(r.blockRows, s.shards)
+	r.pulled, r.blockRows = alloc.Resize(r.pulled, s.shards), alloc.Resize(r.blockRows, s.shards)
 	for shard := range s.shards {
 		r.pulled[shard].Rows, r.blockRows[shard] = r.pulled[shard].Rows[:0], r.blockRows[shard][:0]
 	}

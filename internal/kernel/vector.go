@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // whole is the part of a length that the assembly takes.
 func whole(length int) int { return length &^ (Lanes - 1) }
 
@@ -8,6 +10,9 @@ func Dot(a, b []float32) float32 {
 	n := whole(len(a))
 	return active.dot(a[:n], b[:n]) + dotGo(a[n:], b[n:])
 }
+
+// Finite also refuses a vector whose squared length overflows, since it has no cosine.
+func Finite(values []float32) bool { return Dot(values, values) <= math.MaxFloat32 }
 
 // Axpy does dst += scale*src.
 func Axpy(dst []float32, scale float32, src []float32) { Blend(dst, 1, src, scale) }

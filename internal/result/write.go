@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 
@@ -81,7 +80,7 @@ func writePart(w io.Writer, g *graph.Graph, run *Run, rows RowSource, part model
 		}
 		for i := range chunk.Rows {
 			node := uint32(first + i)
-			if !isFinite(chunk.Row(i)) {
+			if !kernel.Finite(chunk.Row(i)) {
 				t := &g.Types[g.TypeOf(node)]
 				return fmt.Errorf("the vector of %s %q is not finite: training diverged, so lower --lr", t.Name, t.IDs.At(int(node-t.First)))
 			}
@@ -96,9 +95,6 @@ func writePart(w io.Writer, g *graph.Graph, run *Run, rows RowSource, part model
 	}
 	return nil
 }
-
-// isFinite also refuses a vector whose squared length overflows, since it has no cosine.
-func isFinite(vector []float32) bool { return kernel.Dot(vector, vector) <= math.MaxFloat32 }
 
 // IsZero reports whether vector is the mark of an untrained node.
 func IsZero(vector []float32) bool {

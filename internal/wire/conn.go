@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/hetvec/hetvec/internal/alloc"
 )
 
 // The prefix is the protocol version, the verb, and the lengths of header and payload.
@@ -114,7 +116,7 @@ func (c *Conn) Receive(wait time.Duration) (Verb, error) {
 	if headerBytes > maxHeader || payloadBytes > maxPayload {
 		return 0, fmt.Errorf("%w: it claims a header of %d bytes and a payload of %d", ErrMalformed, headerBytes, payloadBytes)
 	}
-	c.header, c.unread = Resize(c.header, int(headerBytes)), int64(payloadBytes)
+	c.header, c.unread = alloc.Resize(c.header, int(headerBytes)), int64(payloadBytes)
 	_, err = io.ReadFull(c.secure, c.header)
 	return Verb(prefix[1]), err
 }
@@ -184,12 +186,4 @@ func (c *Conn) CallWithin(wait time.Duration, verb Verb, request, reply any, pay
 		return nil
 	}
 	return c.Decode(reply)
-}
-
-// Resize returns a buffer of length n with any content, reusing the old one if it fits.
-func Resize[T any](buffer []T, n int) []T {
-	if n > cap(buffer) {
-		return make([]T, n, n+n/8)
-	}
-	return buffer[:n]
 }
