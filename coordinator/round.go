@@ -22,12 +22,13 @@ const (
 func roundUnits(plan *partition.Plan, left, workers, threads, tokens int) int {
 	units := float64(plan.Units())
 	unitTokens := plan.Work / units
-	size := min(units/float64(roundsPerWorker*workers), maxThreadTokens*float64(threads)/unitTokens)
+	longest := maxThreadTokens * float64(threads) / unitTokens
+	size := min(units/float64(roundsPerWorker*workers), longest)
 	if tokens > 0 {
 		size = float64(tokens) / unitTokens
 	} else if workers > 1 {
 		size *= resize(plan.Work/float64(roundsPerWorker*workers*plan.Nodes), 1-float64(left)/units)
-		size = min(size, maxTokensPerNode*float64(plan.Nodes)/unitTokens)
+		size = min(size, longest, maxTokensPerNode*float64(plan.Nodes)/unitTokens)
 	}
 	if workers > 1 {
 		// Each worker holds two rounds. Shrinking ones let all finish together.

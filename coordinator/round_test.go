@@ -29,3 +29,14 @@ func TestRoundsForEachWorker(t *testing.T) {
 		}
 	}
 }
+
+func TestLongerRoundsKeepToAThreadsLimit(t *testing.T) {
+	plan := partition.NewPlan(&model.Model{
+		Layout: model.Layout{Nodes: 200_000},
+		Stages: []*model.Stage{{Passes: 100, UnitWork: 16384, Work: func(uint32) float32 { return 1000 }}},
+	}, 0)
+	unitTokens := plan.Work / float64(plan.Units())
+	if tokens := float64(roundUnits(plan, plan.Units(), 8, 1, 0)) * unitTokens; tokens < maxThreadTokens || tokens > maxThreadTokens+unitTokens {
+		t.Errorf("a round has %.0f tokens", tokens)
+	}
+}
