@@ -30,6 +30,7 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 	tokens := int(corpus.passTokens()) * corpus.passes
 	unitWork := min(max(tokens/16384, 256), 16384)
 	batchWork := max(min(tokens/256, 16384), unitWork)
+	brake := newBrake(s)
 	var wholeNoise noise
 	var surveyed sync.Once
 	stage := &model.Stage{
@@ -45,7 +46,11 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 		Sample:     func(nodes []uint32, _ int, batch *model.Batch) { corpus.sample(nodes, corpus.filter(), batch) },
 		Bind: func(block *model.Block, round []*model.Batch, threads int) []model.Trainer {
 			if round != nil {
-				return newTrainers(block, roundNoise(block, round, classes), &settings, threads)
+				trainers := newTrainers(block, roundNoise(block, round, classes), &settings, threads)
+				for i, train := range trainers {
+					trainers[i] = brake.fit(train)
+				}
+				return trainers
 			}
 			surveyed.Do(func() { wholeNoise = newNoise(corpus.frequencies(threads), classes) })
 			return newTrainers(block, wholeNoise, &settings, threads)
@@ -60,8 +65,8 @@ func New(g *graph.Graph, s *config.Settings) (*model.Model, error) {
 }
 
 // stableRate bounds the rate. A tile sums its steps on a row, so what counts is the rate times
-// the weight on one centre. Graphs diverge from about 2.4 if one node is half of all tokens,
-// and from above 4.8 if none stands out.
+// the weight on one centre. Short jobs diverge from about 2.4 if one node is half of all tokens,
+// and from above 4.8 if none stands out. Long ones can from 1.9, which is the brake's concern.
 func stableRate(s *config.Settings, hubShare float64) float64 {
 	tenths := max(36-80*hubShare, 12) // whole numbers, so that the default is 0.025 exactly
 	return tenths / float64(10*(s.Window+1)*(s.Negatives+1))
