@@ -2,10 +2,13 @@ package skipgram
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/hetvec/hetvec/internal/config"
+	"github.com/hetvec/hetvec/internal/generate"
 	"github.com/hetvec/hetvec/internal/model"
+	"github.com/hetvec/hetvec/internal/rng"
 )
 
 func TestBrakeAnswersBadBatchesDownToTheChosenRate(t *testing.T) {
@@ -27,5 +30,39 @@ func TestBrakeAnswersBadBatchesDownToTheChosenRate(t *testing.T) {
 		if train(nil, step.asked); math.Abs(float64(used-step.want)) > 1e-6 {
 			t.Errorf("batch %d had the rate %v, want %v", i, used, step.want)
 		}
+	}
+}
+
+func TestALongJobBearsAWorkersHighestRate(t *testing.T) {
+	g, _ := generate.Graph(2000, 1)
+	s := config.Settings{Metapaths: []string{"author-paper-venue-paper-author"}}
+	if err := s.Normalize(); err != nil {
+		t.Fatal(err)
+	}
+	m, err := New(g, &s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stage, block, nodes := m.Stages[0], initialBlock(t, m.Layout), make([]uint32, g.Nodes())
+	for node := range nodes {
+		nodes[node] = uint32(node)
+	}
+	block.Nodes = nodes
+	var last model.Stats
+	for pass := range 20 {
+		var round []*model.Batch
+		for starts := range slices.Chunk(nodes, 50) {
+			batch := &model.Batch{Random: rng.New(uint64(pass), uint64(starts[0]))}
+			stage.Sample(starts, pass, batch)
+			round = append(round, batch)
+		}
+		train := stage.Bind(block, round, 1)[0]
+		last = model.Stats{}
+		for _, batch := range round {
+			last.Add(train(batch, stage.SharedRate(0, 16)))
+		}
+	}
+	if loss := last.MeanLoss(); !(loss < 3) {
+		t.Errorf("the loss is %v", loss)
 	}
 }

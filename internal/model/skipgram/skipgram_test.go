@@ -15,14 +15,17 @@ import (
 )
 
 func randomBlock(t *testing.T, rows int) *model.Block {
-	layout := model.Layout{Nodes: rows, Dim: 20, Init: [model.Parts]model.Init{{Low: -0.5, High: 0.5}, {Low: -0.5, High: 0.5}}}
-	block, err := model.NewBlock(layout, rows)
+	return initialBlock(t, model.Layout{Nodes: rows, Dim: 20, Init: [model.Parts]model.Init{{Low: -0.5, High: 0.5}, {Low: -0.5, High: 0.5}}})
+}
+
+func initialBlock(t *testing.T, layout model.Layout) *model.Block {
+	block, err := model.NewBlock(layout, layout.Nodes)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(block.Free)
 	for part := range model.Parts {
-		for row := range rows {
+		for row := range layout.Nodes {
 			layout.InitRow(part, uint32(row), block.Vectors[part].Row(row))
 		}
 	}
