@@ -235,7 +235,7 @@ func cutAtWalkEnds(contexts []sgns.Pair, low int, walks *[centres]span) {
 // weighClasses adds each context's weights to those of its class.
 func (t *trainer) weighClasses(contexts []sgns.Pair, low int) {
 	for j := 0; j < len(contexts); {
-		// Summing a run of one class in registers is several times faster.
+		// With one class, all the contexts are one run, which is summed in registers.
 		class, end := uint32(0), len(contexts)
 		if len(t.classes) > 0 {
 			class, end = t.classes[low+j], j+1
